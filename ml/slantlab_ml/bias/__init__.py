@@ -1,0 +1,1 @@
+"""Sentence-level bias over the event relation graph (Lei and Huang, NAACL 2024)."""

@@ -1,0 +1,22 @@
+from msgspec import Struct
+
+from slantlab_ml.relations import FAMILIES
+
+
+class BiasSettings(Struct, frozen=True, kw_only=True):
+    # The paper's model; its baselines and ablations are these switches.
+    graph: bool = True
+    soft_labels: bool = True
+    appended_probabilities: bool = False
+    families: tuple[str, ...] = tuple(FAMILIES)
+
+    word_width: int = 128  # 0 reads a sentence as the paper does, from its first token alone
+    sentence_width: int = 128
+    graph_width: int = 32
+    token_lstm: bool = False
+    members: int = 1  # networks whose logits are averaged
+    dropout: float = 0.3
+    span_weight: float = 1.0
+    neighbours: int | None = 6  # per event and channel
+    sampled_pairs: int | None = 64  # per article and training step
+    x: tuple[str, ...] = ()

@@ -1,0 +1,82 @@
+"""A model version: its heads, their manifest, and the analysis that they make together."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from slantlab_ml.bias.inputs import BiasInput
+from slantlab_ml.bias.model import BiasModel
+from slantlab_ml.document import Document, Prediction
+from slantlab_ml.encoder.module import best_device
+from slantlab_ml.encoder.shared import SharedEncoder, shared_encoder
+from slantlab_ml.errors import SlantlabError
+from slantlab_ml.events.model import Extractor
+from slantlab_ml.events.predict import extract
+from slantlab_ml.home import written_aside
+from slantlab_ml.manifest import MANIFEST, Component, Manifest, read_manifest
+from slantlab_ml.progress import Progress, silent
+from slantlab_ml.training.head import Head
+
+
+@dataclass
+class Bundle:
+    manifest: Manifest
+    encoder: SharedEncoder
+    extractor: Extractor
+    bias: BiasModel
+
+    @classmethod
+    def load(cls, folder: Path, progress: Progress = silent) -> "Bundle":
+        manifest = read_manifest(folder)
+        encoder = shared_encoder(manifest.extractor.encoder, progress)
+        extractor = Extractor(encoder.width, manifest.extractor.settings)
+        bias = BiasModel(encoder.width, manifest.bias.settings)
+        _load_weights(extractor, manifest.extractor, encoder, folder / "extractor.safetensors")
+        _load_weights(bias, manifest.bias, encoder, folder / "bias.safetensors")
+        return cls(manifest, encoder, extractor, bias)
+
+    def save(self, folder: Path) -> None:
+        """`folder` must be new or empty. It appears whole or not at all."""
+        with written_aside(folder) as draft:
+            draft.mkdir()
+            for name, head in (("extractor", self.extractor), ("bias", self.bias)):
+                weights = {key: _stored(key, value) for key, value in head.state_dict().items()}
+                save_file(weights, draft / f"{name}.safetensors")
+            (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(self.manifest)) + b"\n")
+
+    def analyze(self, document: Document) -> Prediction:
+        passage = self.encoder.read(document)
+        extraction = extract(self.extractor, passage)
+        scores = self.bias.probabilities([BiasInput.of(passage, extraction, self.bias.settings)])
+        return Prediction(
+            bias=[round(score, 4) for score in scores.tolist()],
+            threshold=round(float(self.bias.threshold), 4),
+            events=extraction.graph.events,
+            relations=extraction.graph.relations,
+            model=self.manifest.name,
+        )
+
+
+def _stored(key: str, value: torch.Tensor) -> torch.Tensor:
+    # Fine-tuning moves an encoder's weights by less than half precision resolves.
+    halved = value.ndim > 1 and value.is_floating_point() and not key.startswith("private_encoder.")
+    return (value.half() if halved else value).cpu().contiguous()
+
+
+def _load_weights(head: Head, component: Component[Any], encoder: SharedEncoder, file: Path) -> None:
+    if component.encoder_fingerprint != encoder.fingerprint:
+        raise SlantlabError(
+            f"{file} was trained on other weights than those of {encoder.spec.name} on this machine."
+        )
+    if component.schedule.encoder_rate:
+        head.own_encoder(component.encoder)
+    try:
+        head.load_state_dict(load_file(file))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise SlantlabError(f"{file} is missing or damaged: {str(error).splitlines()[0]}") from error
+    head.to(best_device()).eval()

@@ -1,0 +1,1 @@
+"""Readers for public corpora, each in the layout that its makers publish."""

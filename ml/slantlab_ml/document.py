@@ -1,0 +1,78 @@
+"""The one shape that readers yield, models take and writers write. Offsets are code points into `text`."""
+
+import datetime
+import hashlib
+from typing import Any
+
+from msgspec import Struct
+
+
+class Span(Struct, frozen=True, order=True, gc=False):
+    start: int
+    end: int
+
+
+class Relation(Struct, frozen=True, omit_defaults=True, gc=False):
+    """An edge between two of the events listed beside it."""
+
+    source: int
+    target: int
+    family: str
+    type: str
+    score: float | None = None
+
+
+class Graph(Struct, kw_only=True):
+    events: list[Span] = []
+    relations: list[Relation] = []
+
+
+class Prediction(Graph, kw_only=True):
+    bias: list[float] = []
+    threshold: float = 0.5
+    model: str = ""
+
+
+class Labels(Graph, kw_only=True):
+    """What people decided. Whatever is absent or `None` is unknown, not negative."""
+
+    bias: list[bool | None] = []
+    untouched: list[int] = []  # sentences whose label is a suggestion that nobody looked at one by one
+    biased_spans: list[Span] = []
+    rejected_events: list[Span] = []
+    leaning: str | None = None
+
+
+class Annotation(Labels, kw_only=True):
+    """One person's labels, and the conditions that they were made under."""
+
+    annotator: str = ""
+    adjudicated: bool = False
+    suggestions_shown: bool = False
+    suggested_by: str | None = None
+    selected_by: str | None = None
+    seconds: float | None = None
+
+
+class Document(Struct, kw_only=True):
+    id: str = ""
+    title: str = ""
+    text: str
+    source: str = ""
+    url: str = ""
+    date: datetime.date | None = None
+    story: str = ""  # articles about the same news share it, and stay on one side of any split
+    meta: dict[str, Any] = {}
+    sentences: list[Span] = []
+    prediction: Prediction | None = None
+    annotations: list[Annotation] = []
+    labels: Labels | None = None
+
+    def quote(self, span: Span) -> str:
+        return self.text[span.start : span.end]
+
+    @property
+    def wording_digest(self) -> str:
+        """The same for copies of a text that differ only in case, spacing or punctuation."""
+        letters = "".join(filter(str.isalnum, self.text.casefold()))
+        return hashlib.sha256(letters.encode()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""One pass of a pretrained encoder per article, shared by every head."""

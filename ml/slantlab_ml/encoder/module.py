@@ -1,0 +1,48 @@
+"""The encoder as a torch module: what runs on CUDA, what is fine-tuned, and what ONNX is exported from."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from slantlab_ml.encoder.spec import EncoderSpec
+from slantlab_ml.encoder.windows import Window
+from slantlab_ml.errors import SlantlabError
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class TokenEncoder(nn.Module):
+    def __init__(self, spec: EncoderSpec) -> None:
+        super().__init__()
+        import transformers  # takes seconds, and the ONNX path does without it
+
+        transformers.logging.set_verbosity_error()  # dropped layers would be listed as unexpected
+        try:
+            config = transformers.AutoConfig.from_pretrained(spec.name)
+            config.num_hidden_layers = min(spec.layers or config.num_hidden_layers, config.num_hidden_layers)
+            for per_layer in ("layer_types", "attention_window"):
+                if isinstance(values := getattr(config, per_layer, None), list):
+                    setattr(config, per_layer, values[: config.num_hidden_layers])
+            self.transformer = transformers.AutoModel.from_pretrained(
+                spec.name, config=config, dtype=torch.float32
+            )
+        except (OSError, ValueError) as error:
+            raise SlantlabError(
+                f"The encoder {spec.name} is not on this machine and could not be downloaded from "
+                f"huggingface.co. Check the name and the connection. ({str(error).splitlines()[0]})"
+            ) from error
+        self.averaged_layers = spec.averaged_layers
+        self.eval()
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """[1, tokens] ids to [tokens, width] states."""
+        layers = self.transformer(input_ids=ids, output_hidden_states=True).hidden_states
+        return torch.stack(layers[-self.averaged_layers :]).mean(0)[0]
+
+    def encode(self, windows: Sequence[Window]) -> Tensor:
+        """[tokens, width] states of an article's body."""
+        device = self.transformer.device
+        return torch.cat([self(torch.from_numpy(w.ids)[None].to(device))[w.body] for w in windows])

@@ -1,0 +1,110 @@
+"""The frozen encoder that all heads share."""
+
+import functools
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+import onnxruntime
+import torch
+from torch import Tensor
+
+from slantlab_ml.document import Document, Span
+from slantlab_ml.encoder.cache import FeatureCache
+from slantlab_ml.encoder.module import TokenEncoder, best_device
+from slantlab_ml.encoder.prepare import FACTS, ONNX, TOKENIZER, Facts, prepare, uses_onnx
+from slantlab_ml.encoder.spec import EncoderSpec
+from slantlab_ml.encoder.windows import Integers, Tokens, Window, Windower
+from slantlab_ml.progress import Progress, silent
+
+
+class SharedEncoder:
+    def __init__(self, spec: EncoderSpec, progress: Progress = silent) -> None:
+        self.spec = spec
+        self.cache: FeatureCache | None = FeatureCache.at_home()
+        self._folder = prepare(spec, progress)
+        facts = msgspec.json.decode((self._folder / FACTS).read_bytes(), type=Facts)
+        self.fingerprint, self.width = facts.fingerprint, facts.width
+        self._windower = Windower(self._folder / TOKENIZER, spec.window)
+        self._latest: tuple[str, Tensor] | None = None
+
+    def read(self, document: Document) -> "Passage":
+        tokens = self._windower(document)
+        digest = hashlib.sha256(f"{self.fingerprint} {uses_onnx(self.spec)}".encode())
+        for window in tokens.windows:
+            digest.update(str(window.body).encode() + window.ids.tobytes())
+        return Passage(document, tokens, self, digest.hexdigest()[:32])
+
+    def states(self, passage: "Passage") -> Tensor:
+        """[tokens, width] in half precision."""
+        if self._latest and self._latest[0] == passage.key:
+            return self._latest[1]
+        states = self.cache.get(passage.key) if self.cache else None
+        if states is None:
+            states = self._encode(passage.tokens.windows)
+            if self.cache:
+                self.cache.put(passage.key, states)
+        self._latest = passage.key, states
+        return states
+
+    def _encode(self, windows: Sequence[Window]) -> Tensor:
+        if not uses_onnx(self.spec):
+            with torch.no_grad(), torch.autocast(best_device().type, enabled=False):
+                return self._module.encode(windows).half().cpu()
+        # One window at a time: int8 scales come from the whole input, so batch mates would change the result.
+        parts = [self._session.run(None, {"ids": window.ids[None]})[0][window.body] for window in windows]
+        return torch.from_numpy(np.concatenate(parts)).half()
+
+    @functools.cached_property
+    def _module(self) -> TokenEncoder:
+        return TokenEncoder(self.spec).to(best_device())
+
+    @functools.cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        # Threads that spin between runs would take the cores from torch, which runs the heads.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        return onnxruntime.InferenceSession(self._folder / ONNX, options, providers=["CPUExecutionProvider"])
+
+
+_loaded: dict[EncoderSpec, SharedEncoder] = {}
+
+
+def shared_encoder(spec: EncoderSpec, progress: Progress = silent) -> SharedEncoder:
+    """One instance per process, however many model versions it serves."""
+    if spec not in _loaded:
+        _loaded[spec] = SharedEncoder(spec, progress)
+    return _loaded[spec]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """An article as one encoder sees it. Its states stay in the cache, so many passages fit in memory."""
+
+    document: Document
+    tokens: Tokens
+    encoder: SharedEncoder
+    key: str
+
+    def __len__(self) -> int:
+        return len(self.tokens.offsets)
+
+    def states(self) -> Tensor:
+        return self.encoder.states(self)
+
+    def token_ranges(self, spans: Sequence[Span]) -> Integers:
+        """[spans, 2]: the first token of each span and the one after its last. No range is empty."""
+        bounds = np.array([(span.start, span.end) for span in spans], dtype=np.int64).reshape(-1, 2)
+        offsets = self.tokens.offsets
+        first = np.searchsorted(offsets[:, 1], bounds[:, 0], side="right").clip(max=len(self) - 1)
+        last = np.searchsorted(offsets[:, 0], bounds[:, 1], side="left")
+        return np.stack([first, np.maximum(last, first + 1)], axis=1)
+
+    @functools.cached_property
+    def sentence_ranges(self) -> Integers:
+        """[sentences, 2] token ranges."""
+        bounds = np.searchsorted(self.tokens.sentence, np.arange(len(self.document.sentences) + 1))
+        return np.stack([bounds[:-1], bounds[1:]], axis=1)

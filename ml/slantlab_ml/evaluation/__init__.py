@@ -1,0 +1,1 @@
+"""Scores on public corpora, beside the published ones."""

@@ -1,0 +1,1 @@
+"""Event triggers and their relations (Lei and Huang, NAACL 2024)."""

@@ -1,0 +1,70 @@
+"""The words that may be events, the pairs that may be related, and what is known of a pair from its place."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from slantlab_ml.document import Document, Span
+from slantlab_ml.encoder.shared import Passage
+from slantlab_ml.encoder.windows import Integers
+
+HORIZON = 256  # events; beyond it only repeated words are paired, which keeps long articles linear
+
+_WORD = re.compile(r"\w+(?:-\w+)*")
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ments?|ings?|ie[sd]|e[sd]|[esy])$")
+_SENTENCE_GAPS = np.array([1, 2, 3, 4, 6, 9, 14, 22])
+_EVENT_GAPS = np.array([2, 3, 4, 6, 9, 16, 32])
+_TOKEN_GAPS = np.array([1, 2, 3, 5, 8, 12, 20])
+_FEATURE_SIZES = (len(_SENTENCE_GAPS) + 1, len(_EVENT_GAPS) + 1, len(_TOKEN_GAPS) + 1, 3, 3)
+PLACE_FEATURES = sum(_FEATURE_SIZES)
+
+
+def words(document: Document, sentences: Sequence[Span]) -> list[Span]:
+    return [Span(*word.span()) for s in sentences for word in _WORD.finditer(document.text, s.start, s.end)]
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """An article's events, in text order."""
+
+    spans: Sequence[Span]
+    tokens: Integers  # [events, 2]
+    sentence: Integers
+    word: Integers  # equal for equal words
+    stem: Integers  # equal for forms of one word
+
+    @classmethod
+    def of(cls, passage: Passage, spans: Sequence[Span]) -> "Mentions":
+        tokens = passage.token_ranges(spans)
+        forms = [passage.document.quote(span).casefold() for span in spans]
+        word, stem = (
+            np.unique(strings, return_inverse=True)[1]
+            for strings in (forms, [_ENDING.sub("", form) for form in forms])
+        )
+        return cls(spans, tokens, passage.tokens.sentence[tokens[:, 0]], word, stem)
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def pairs(self) -> Integers:
+        """[pairs, 2], the earlier event first."""
+        first = np.repeat(np.arange(len(self)), min(HORIZON, len(self)))
+        second = first + np.tile(np.arange(min(HORIZON, len(self))), len(self)) + 1
+        near = np.stack([first, second], axis=1)[second < len(self)]
+        order = np.argsort(self.stem, kind="stable")
+        repeats = np.stack([order[:-1], order[1:]], axis=1)[np.diff(self.stem[order]) == 0]
+        return np.concatenate([near, repeats[repeats[:, 1] - repeats[:, 0] > HORIZON]])
+
+    def place_features(self, pairs: Integers) -> Integers:
+        """[pairs, features] rows of one embedding table."""
+        a, b = pairs.T
+        columns = [
+            np.digitize(self.sentence[b] - self.sentence[a], _SENTENCE_GAPS),
+            np.digitize(b - a, _EVENT_GAPS),
+            np.digitize(self.tokens[b, 0] - self.tokens[a, 1], _TOKEN_GAPS),
+            (self.stem[a] == self.stem[b]).astype(np.int64) + (self.word[a] == self.word[b]),
+            self.sentence[a].clip(max=2),  # the lead names the main event
+        ]
+        return np.stack(columns, axis=1) + np.cumsum([0, *_FEATURE_SIZES[:-1]])

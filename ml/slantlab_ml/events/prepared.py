@@ -1,0 +1,106 @@
+"""Labelled examples as arrays, and what an extractor makes of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from slantlab_ml.document import Span
+from slantlab_ml.encoder.shared import Passage, SharedEncoder
+from slantlab_ml.encoder.windows import Integers
+from slantlab_ml.events.candidates import Mentions, words
+from slantlab_ml.events.decode import link_scores
+from slantlab_ml.events.examples import EventExample
+from slantlab_ml.events.model import Extractor
+from slantlab_ml.events.predict import Probabilities, relation_probabilities, trigger_probabilities
+from slantlab_ml.events.settings import TRIGGER
+from slantlab_ml.metrics import Score, average_precision, best_threshold
+from slantlab_ml.relations import COLUMNS
+
+
+@dataclass(frozen=True)
+class Prepared:
+    passage: Passage
+    corpus: str
+    words: list[Span]  # those known to be a trigger, or known not to be one
+    word_tokens: Integers
+    is_trigger: NDArray[np.bool_]
+    mentions: Mentions
+    pairs: Integers
+    allowed: NDArray[np.bool_]  # [pairs, classes]
+
+    @classmethod
+    def of(cls, encoder: SharedEncoder, example: EventExample, *, implied: bool = False) -> "Prepared":
+        document, events = example.document, sorted(example.events)
+        passage = encoder.read(document)
+        known = np.full(len(document.text), -1)
+        for index in example.complete_sentences:
+            known[document.sentences[index].start : document.sentences[index].end] = 0
+        for value, spans in enumerate((example.rejected_events, example.events)):
+            for span in spans:
+                known[span.start : span.end] = value
+        marked = [(word, known[word.start : word.end].max()) for word in words(document, document.sentences)]
+        labelled = [word for word, value in marked if value >= 0]
+        is_trigger = np.array([value for _, value in marked if value >= 0], dtype=np.bool_)
+        return cls(
+            passage,
+            example.corpus,
+            labelled,
+            passage.token_ranges(labelled),
+            is_trigger,
+            Mentions.of(passage, events),
+            *example.allowed(implied=implied),
+        )
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """One task's labelled items: the score of the likeliest positive answer, and whether that answer is right."""
+
+    scores: Probabilities
+    right: NDArray[np.bool_]
+    positive: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, outputs: Sequence["Output"], task: str) -> "Decisions":
+        return cls(*map(np.concatenate, zip(*(output.decisions(task) for output in outputs), strict=True)))
+
+    def score(self, threshold: float) -> Score:
+        accepted = self.scores > threshold
+        return Score.of_counts((accepted & self.right).sum(), accepted.sum(), self.positive.sum())
+
+    def average_precision(self) -> float:
+        return average_precision(self.scores, self.right, int(self.positive.sum()))
+
+    def best_threshold(self, least_precision: float = 0.0) -> float:
+        return best_threshold(self.scores, self.right, int(self.positive.sum()), least_precision)
+
+
+@dataclass(frozen=True)
+class Output:
+    """An extractor's probabilities for the labelled words and pairs of an example."""
+
+    example: Prepared
+    triggers: Probabilities
+    relations: Probabilities
+
+    @classmethod
+    @torch.no_grad()
+    def of(cls, extractor: Extractor, example: Prepared) -> "Output":
+        passage, states = example.passage, extractor.read([example.passage])
+        return cls(
+            example,
+            trigger_probabilities(extractor, states, passage, example.words, example.corpus),
+            relation_probabilities(extractor, states, passage, example.mentions, example.pairs, example.corpus),
+        )
+
+    def decisions(self, task: str) -> tuple[Probabilities, NDArray[np.bool_], NDArray[np.bool_]]:
+        if task == TRIGGER:
+            return self.triggers, self.example.is_trigger, self.example.is_trigger
+        allowed = self.example.allowed[:, COLUMNS[task]]
+        known = ~allowed.all(axis=1)
+        scores, kinds = link_scores(self.relations[known], task)
+        allowed = allowed[known]
+        return scores, allowed[np.arange(len(kinds)), kinds + 1], ~allowed[:, 0]

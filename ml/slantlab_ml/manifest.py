@@ -1,0 +1,53 @@
+"""What a model folder says about its weights. The web process reads this, so it must not import torch."""
+
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from slantlab_ml.bias.settings import BiasSettings
+from slantlab_ml.encoder.spec import EncoderSpec
+from slantlab_ml.errors import SlantlabError
+from slantlab_ml.events.settings import ExtractorSettings
+from slantlab_ml.training.schedule import Epoch, Schedule
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+STARTER = Path(__file__).parent / "starter"
+
+Settings = TypeVar("Settings")
+
+
+class Component(Struct, Generic[Settings], kw_only=True):
+    encoder: EncoderSpec
+    encoder_fingerprint: str
+    settings: Settings
+    schedule: Schedule
+    data: str
+    history: list[Epoch] = []
+    scores: dict[str, float] = {}
+    seen: list[str] = []  # wording digests of the articles that shaped it, which can never score it
+
+
+class Manifest(Struct, kw_only=True):
+    format: int = FORMAT
+    name: str
+    extractor: Component[ExtractorSettings]
+    bias: Component[BiasSettings]
+
+
+class _Header(Struct):
+    format: int
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        content = (folder / MANIFEST).read_bytes()
+        if msgspec.json.decode(content, type=_Header).format > FORMAT:
+            raise SlantlabError(f"The model in {folder} was saved by a newer Slantlab. Upgrade to use it.")
+        return msgspec.json.decode(content, type=Manifest)
+    except OSError as error:
+        raise SlantlabError(f"{folder} is not a model folder: cannot read {MANIFEST} ({error.strerror}).") from error
+    except msgspec.DecodeError as error:
+        raise SlantlabError(f"{folder / MANIFEST} is damaged: {error}.") from error

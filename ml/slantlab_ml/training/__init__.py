@@ -1,0 +1,1 @@
+"""What every trainable head shares: how it reads the encoder, and the training loop."""

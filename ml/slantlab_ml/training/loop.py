@@ -1,0 +1,95 @@
+"""The training loop of every head, in both modes."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from slantlab_ml.encoder.windows import Integers
+from slantlab_ml.errors import SlantlabError
+from slantlab_ml.progress import Progress, silent
+from slantlab_ml.training.checkpoint import TrainingState
+from slantlab_ml.training.head import Head
+from slantlab_ml.training.schedule import Epoch, Schedule
+
+Example = TypeVar("Example")
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where a training run reports, and where it keeps what it needs to resume."""
+
+    progress: Progress = silent
+    checkpoints: Path | None = None
+
+
+def fit(
+    head: Head,
+    examples: Sequence[Example],
+    loss: Callable[[list[Example], np.random.Generator], Tensor],
+    validate: Callable[[], float] | None,
+    schedule: Schedule,
+    run: Run,
+    name: str,
+) -> list[Epoch]:
+    """Train `head` in place. With `validate` (higher is better) it ends on its best epoch, else on its last."""
+    steps_per_epoch = math.ceil(len(examples) / schedule.batch)
+    epochs = max(schedule.epochs, math.ceil(schedule.least_steps / steps_per_epoch))
+    steps = epochs * steps_per_epoch
+    optimiser = _optimiser(head, schedule)
+    state = TrainingState(head, optimiser, run.checkpoints and run.checkpoints / f"{name}.safetensors")
+    on_cuda = head.device.type == "cuda"
+    precision = torch.autocast("cuda", torch.bfloat16, enabled=on_cuda and torch.cuda.is_bf16_supported(False))
+    while (epoch := len(state.history)) < epochs and state.epochs_since_best < schedule.patience:
+        # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
+        random = np.random.default_rng([schedule.seed, epoch])
+        torch.manual_seed(int(random.integers(2**31)))
+        head.train()
+        total = 0.0
+        batches = np.array_split(random.permutation(len(examples)), steps_per_epoch)
+        for step, batch in enumerate(batches, epoch * steps_per_epoch):
+            run.progress(f"Training the {name}", step, steps)
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak_rate"] * _warm_then_decay(step, steps, schedule.warmup)
+            optimiser.zero_grad()
+            with precision:
+                value = loss([examples[index] for index in batch], random)
+            if not value.isfinite():
+                raise SlantlabError(f"Training the {name} diverged at step {step}. Nothing was saved.")
+            torch.autograd.backward(value)
+            torch.nn.utils.clip_grad_norm_(head.parameters(), 1.0)
+            optimiser.step()
+            total += value.item()
+        head.eval()
+        with torch.no_grad():
+            state.record(Epoch(total / steps_per_epoch, validate() if validate else None))
+    state.restore_best()
+    head.eval()
+    run.progress(f"Training the {name}", steps, steps)
+    return state.history
+
+
+def sample(count: int, most: int | None, random: np.random.Generator) -> Integers:
+    """Up to `most` of `count` indices; all of them for `None`."""
+    return np.arange(count) if most is None or count <= most else random.choice(count, most, replace=False)
+
+
+def _warm_then_decay(step: int, steps: int, warmup: float) -> float:
+    return min((step + 1) / max(warmup * steps, 1), (steps - step) / max((1 - warmup) * steps, 1), 1)
+
+
+def _optimiser(head: Head, schedule: Schedule) -> torch.optim.Optimizer:
+    groups: dict[tuple[float, float], list[Tensor]] = {}
+    for name, parameter in head.named_parameters():
+        rate = schedule.encoder_rate if name.startswith("private_encoder.") else schedule.rate
+        decay = schedule.weight_decay if parameter.ndim > 1 else 0.0
+        groups.setdefault((rate, decay), []).append(parameter)
+    return torch.optim.AdamW(
+        [{"params": group, "peak_rate": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
+        fused=True,
+    )

@@ -1,0 +1,18 @@
+from msgspec import Struct
+
+
+class Schedule(Struct, frozen=True, kw_only=True):
+    epochs: int
+    batch: int = 8  # articles per step
+    rate: float = 1e-3
+    encoder_rate: float = 0.0  # above zero, the head fine-tunes a private copy of the encoder
+    weight_decay: float = 0.01
+    warmup: float = 0.1  # share of the steps
+    least_steps: int = 0  # a handful of articles gets more epochs, to be learnt at all
+    patience: int = 3  # epochs without a better validation score before training stops
+    seed: int = 0
+
+
+class Epoch(Struct):
+    loss: float
+    validation: float | None

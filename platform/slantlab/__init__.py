@@ -1,0 +1,1 @@
+"""Settings, URLs, the Celery app, the launcher and the command line."""

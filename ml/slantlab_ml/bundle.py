@@ -34,8 +34,8 @@ class Bundle:
     def load(cls, folder: Path, progress: Progress = silent) -> "Bundle":
         manifest = read_manifest(folder)
         encoder = shared_encoder(manifest.extractor.encoder, progress)
-        extractor = Extractor(encoder.width, manifest.extractor.settings)
-        bias = BiasModel(encoder.width, manifest.bias.settings)
+        extractor = Extractor(encoder, manifest.extractor.settings)
+        bias = BiasModel(encoder, manifest.bias.settings)
         _load_weights(extractor, manifest.extractor, encoder, folder / "extractor.safetensors")
         _load_weights(bias, manifest.bias, encoder, folder / "bias.safetensors")
         return cls(manifest, encoder, extractor, bias)
@@ -70,11 +70,9 @@ def _stored(key: str, value: torch.Tensor) -> torch.Tensor:
 
 def _load_weights(head: Head, component: Component[Any], encoder: SharedEncoder, file: Path) -> None:
     if component.encoder_fingerprint != encoder.fingerprint:
-        raise SlantlabError(
-            f"{file} was trained on other weights than those of {encoder.spec.name} on this machine."
-        )
+        raise SlantlabError(f"{file} was trained on other weights than those of {encoder.spec.name} on this machine.")
     if component.schedule.encoder_rate:
-        head.own_encoder(component.encoder)
+        head.own_encoder()
     try:
         head.load_state_dict(load_file(file))
     except (OSError, SafetensorError, RuntimeError) as error:

@@ -2,6 +2,7 @@
 
 import datetime
 import hashlib
+from bisect import bisect_right
 from typing import Any
 
 from msgspec import Struct
@@ -70,6 +71,9 @@ class Document(Struct, kw_only=True):
 
     def quote(self, span: Span) -> str:
         return self.text[span.start : span.end]
+
+    def sentence_at(self, offset: int) -> int:
+        return max(0, bisect_right(self.sentences, offset, key=lambda sentence: sentence.start) - 1)
 
     @property
     def wording_digest(self) -> str:

@@ -14,6 +14,7 @@ from slantlab_ml.training.schedule import Epoch, Schedule
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+MODEL_FILES = (MANIFEST, "extractor.safetensors", "bias.safetensors")
 STARTER = Path(__file__).parent / "starter"
 
 Settings = TypeVar("Settings")

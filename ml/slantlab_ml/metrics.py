@@ -20,7 +20,7 @@ class Score(Struct, frozen=True):
 
     @classmethod
     def of(cls, predicted: ArrayLike, gold: ArrayLike) -> "Score":
-        return cls.of_counts(*map(np.count_nonzero, (np.logical_and(predicted, gold), predicted, gold)))
+        return cls.of_counts(*(int(np.count_nonzero(x)) for x in (np.logical_and(predicted, gold), predicted, gold)))
 
     @classmethod
     def mean(cls, scores: "list[Score]") -> "Score":

@@ -11,12 +11,10 @@ class BiasSettings(Struct, frozen=True, kw_only=True):
     families: tuple[str, ...] = tuple(FAMILIES)
 
     word_width: int = 128  # 0 reads a sentence as the paper does, from its first token alone
-    sentence_width: int = 128
+    sentence_width: int = 32
     graph_width: int = 32
     token_lstm: bool = False
-    members: int = 1  # networks whose logits are averaged
-    dropout: float = 0.3
-    span_weight: float = 1.0
+    dropout: float = 0.2
+    span_weight: float = 6.0  # of the loss on which words lie in a biased span
     neighbours: int | None = 6  # per event and channel
     sampled_pairs: int | None = 64  # per article and training step
-    x: tuple[str, ...] = ()

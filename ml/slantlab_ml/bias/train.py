@@ -14,6 +14,7 @@ from slantlab_ml.bias.inputs import BiasInput, Floats
 from slantlab_ml.bias.model import BiasModel
 from slantlab_ml.bias.settings import BiasSettings
 from slantlab_ml.document import Labels
+from slantlab_ml.encoder.module import best_device
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.events.corrections import corrected
@@ -66,6 +67,13 @@ class BiasExample:
         )
 
 
+def new_bias_model(settings: BiasSettings, examples: Sequence[BiasExample], schedule: Schedule) -> BiasModel:
+    torch.manual_seed(schedule.seed)
+    model = BiasModel(examples[0].input.passage.encoder, settings)
+    model.standardise_on([example.input.passage for example in examples])
+    return model.to(best_device())
+
+
 def judged(examples: Sequence[BiasExample], values: Floats) -> tuple[Floats, np.ndarray]:
     """The values and labels of the sentences that a person decided; no other may score a model."""
     decided = np.concatenate([example.weights for example in examples]) == 1
@@ -73,7 +81,11 @@ def judged(examples: Sequence[BiasExample], values: Floats) -> tuple[Floats, np.
 
 
 def train_bias(
-    model: BiasModel, examples: Sequence[BiasExample], validation: Sequence[BiasExample], schedule: Schedule, run: Run
+    model: BiasModel,
+    examples: Sequence[BiasExample],
+    validation: Sequence[BiasExample],
+    schedule: Schedule,
+    run: Run,
 ) -> list[Epoch]:
     """With validation articles, the epoch, the calibration and the threshold are chosen on them."""
 
@@ -110,26 +122,24 @@ def calibrate(model: BiasModel, logits: Floats, gold: np.ndarray) -> None:
 
 def _loss(model: BiasModel, batch: Sequence[BiasExample], random: np.random.Generator) -> Tensor:
     """Per article: the bias loss summed over sentences, the span loss, and the five soft losses as means."""
-    settings = model.settings
     biased, weights = model.tensor([e.biased for e in batch]), model.tensor([e.weights for e in batch])
-    in_span, span_weights = model.tensor([e.in_span for e in batch]), model.tensor([e.span_weights for e in batch])
-    soft_events = model.shifted([e.soft_events for e in batch], [len(e.input.passage) for e in batch])
-    triggers = model.tensor([e.soft_triggers for e in batch])
-    in_use = torch.tensor([family in settings.families for family, _ in CLASSES], device=model.device)
-    rows = [sample(len(e.soft_pairs), settings.sampled_pairs, random) for e in batch]
-    pairs = model.shifted(
-        [e.soft_pairs[chosen] for e, chosen in zip(batch, rows, strict=True)], [len(e.soft_events) for e in batch]
-    )
-    relations = model.tensor([e.soft_relations[chosen] for e, chosen in zip(batch, rows, strict=True)]) * in_use
+    reading = model.read_articles([example.input for example in batch])
+    total = cross_entropy(reading.sentence_logits.float(), biased, weights, reduction="sum") / len(batch)
+    if reading.token_logits is not None:
+        in_span, weights = model.tensor([e.in_span for e in batch]), model.tensor([e.span_weights for e in batch])
+        spans = cross_entropy(reading.token_logits.float(), in_span, weights, reduction="sum")
+        total = total + model.settings.span_weight * spans / len(batch)
+    return total + _soft_loss(model, reading.words, batch, random) if model.settings.soft_labels else total
 
-    total = torch.zeros((), device=model.device)
-    for member, reading in zip(model.members, model([example.input for example in batch]), strict=True):
-        total += cross_entropy(reading.sentence_logits.float(), biased, weights, reduction="sum") / len(batch)
-        if reading.token_logits is not None:
-            spans = cross_entropy(reading.token_logits.float(), in_span, span_weights, reduction="sum")
-            total += settings.span_weight * spans / len(batch)
-        if settings.soft_labels:
-            trigger_logits, logs = member.soft_predictions(reading.words, soft_events, pairs)
-            total += cross_entropy(trigger_logits, triggers, reduction="sum") / max(len(triggers), 1)
-            total -= (relations * logs).sum() / max(len(pairs), 1)
-    return total / len(model.members)
+
+def _soft_loss(model: BiasModel, words: Tensor, batch: Sequence[BiasExample], random: np.random.Generator) -> Tensor:
+    rows = [(example, sample(len(example.soft_pairs), model.settings.sampled_pairs, random)) for example in batch]
+    trigger_logits, logs = model.soft_predictions(
+        words,
+        model.shifted([e.soft_events for e in batch], [len(e.input.passage) for e in batch]),
+        model.shifted([e.soft_pairs[chosen] for e, chosen in rows], [len(e.soft_events) for e in batch]),
+    )
+    triggers = cross_entropy(trigger_logits, model.tensor([e.soft_triggers for e in batch]), reduction="sum")
+    in_use = np.array([family in model.settings.families for family, _ in CLASSES])
+    relations = -(model.tensor([e.soft_relations[chosen] * in_use for e, chosen in rows]) * logs).sum()
+    return triggers / max(len(trigger_logits), 1) + relations / max(len(logs), 1)

@@ -9,10 +9,11 @@ from slantlab_ml.corpora.event_text import Examples, Split, every_sentence, trai
 from slantlab_ml.corpora.files import find, json_lines, reading
 from slantlab_ml.document import Document, Span
 from slantlab_ml.events.examples import EventExample
-from slantlab_ml.relations import FAMILY_OF
+from slantlab_ml.relations import FAMILY_OF, NONE
 from slantlab_ml.sentences import join_sentences, split_sentences
 
 _SPLITS: dict[str, Split] = {"train": "train", "dev": "validation", "test": "test"}
+_MECI_TYPES = {"CauseEffect": "causes", "EffectCause": "caused_by", "NoRel": NONE}
 _HIEVE_TYPES = {"Coref": "coreference", "SuperSub": "contains", "SubSuper": "contained_by"}
 
 
@@ -58,8 +59,8 @@ def read_meci(root: Path) -> Examples:
             document = Document(id=path.name.split("_chunk")[0], text=text, sentences=split_sentences(text))
             example = EventExample(document, "meci", set(spans.values()))
             for row in rows:
-                if row[0] == "Relation" and row[3] == "CauseEffect":
-                    example.label(spans[row[1]], spans[row[2]], "causal", "causes")
+                if row[0] == "Relation" and row[3] in _MECI_TYPES:
+                    example.label(spans[row[1]], spans[row[2]], "causal", _MECI_TYPES[row[3]])
             example.close("causal")
         yield _SPLITS[path.parent.name], example
 

@@ -65,7 +65,10 @@ def read_causal_timebank(root: Path) -> Examples:
                 document, tokens = from_tokens(record["fid"], record["text"])
                 spans = {e["id"]: covering(tokens[e["sent_id"]][slice(*e["offset"])]) for e in record["events"]}
                 example = EventExample(
-                    document, "causal-timebank", set(spans.values()), complete_sentences=every_sentence(document)
+                    document,
+                    "causal-timebank",
+                    set(spans.values()),
+                    complete_sentences=every_sentence(document),
                 )
                 # Only causes with an explicit signal are marked, so other pairs stay unknown.
                 for cause, effect in record["relations"].get("CAUSE", ()):

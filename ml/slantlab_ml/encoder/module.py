@@ -26,9 +26,7 @@ class TokenEncoder(nn.Module):
             for per_layer in ("layer_types", "attention_window"):
                 if isinstance(values := getattr(config, per_layer, None), list):
                     setattr(config, per_layer, values[: config.num_hidden_layers])
-            self.transformer = transformers.AutoModel.from_pretrained(
-                spec.name, config=config, dtype=torch.float32
-            )
+            self.transformer = transformers.AutoModel.from_pretrained(spec.name, config=config, dtype=torch.float32)
         except (OSError, ValueError) as error:
             raise SlantlabError(
                 f"The encoder {spec.name} is not on this machine and could not be downloaded from "

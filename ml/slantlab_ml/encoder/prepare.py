@@ -8,13 +8,14 @@ from pathlib import Path
 
 import msgspec
 import torch
+from safetensors.numpy import save_file
 
 from slantlab_ml.encoder.module import TokenEncoder, best_device
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.home import private_folder, written_aside
 from slantlab_ml.progress import Progress
 
-TOKENIZER, ONNX, FACTS = "tokenizer.json", "int8.onnx", "facts.json"
+TOKENIZER, ONNX, FACTS, EMBEDDINGS = "tokenizer.json", "int8.onnx", "facts.json", "embeddings.safetensors"
 
 
 class Facts(msgspec.Struct):
@@ -28,7 +29,9 @@ def uses_onnx(spec: EncoderSpec) -> bool:
 
 def prepare(spec: EncoderSpec, progress: Progress) -> Path:
     """The folder of the prepared encoder."""
-    key = hashlib.sha256(msgspec.json.encode([spec, uses_onnx(spec)])).hexdigest()[:12]
+    key = hashlib.sha256(
+        msgspec.json.encode([spec.name, spec.layers, spec.averaged_layers, spec.window, uses_onnx(spec)])
+    ).hexdigest()[:12]
     folder = private_folder("encoders") / f"{Path(spec.name).name}-{key}"
     with (folder.parent / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # workers that start together convert it once
@@ -47,6 +50,7 @@ def _convert(spec: EncoderSpec, folder: Path, progress: Progress) -> None:
 
     AutoTokenizer.from_pretrained(spec.name).backend_tokenizer.save(str(folder / TOKENIZER))
     embeddings = module.transformer.get_input_embeddings().weight.detach().numpy()
+    save_file({"table": (embeddings - embeddings.mean(0)).astype("float16")}, folder / EMBEDDINGS)
     digest = hashlib.sha256(embeddings)
     digest.update(msgspec.json.encode([spec.layers, spec.averaged_layers, spec.window]))
     facts = Facts(digest.hexdigest()[:16], module.transformer.config.hidden_size)

@@ -9,12 +9,13 @@ import msgspec
 import numpy as np
 import onnxruntime
 import torch
+from safetensors.torch import load_file
 from torch import Tensor
 
 from slantlab_ml.document import Document, Span
 from slantlab_ml.encoder.cache import FeatureCache
 from slantlab_ml.encoder.module import TokenEncoder, best_device
-from slantlab_ml.encoder.prepare import FACTS, ONNX, TOKENIZER, Facts, prepare, uses_onnx
+from slantlab_ml.encoder.prepare import EMBEDDINGS, FACTS, ONNX, TOKENIZER, Facts, prepare, uses_onnx
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.encoder.windows import Integers, Tokens, Window, Windower
 from slantlab_ml.progress import Progress, silent
@@ -27,7 +28,7 @@ class SharedEncoder:
         self._folder = prepare(spec, progress)
         facts = msgspec.json.decode((self._folder / FACTS).read_bytes(), type=Facts)
         self.fingerprint, self.width = facts.fingerprint, facts.width
-        self._windower = Windower(self._folder / TOKENIZER, spec.window)
+        self._windower = Windower(self._folder / TOKENIZER, spec)
         self._latest: tuple[str, Tensor] | None = None
 
     def read(self, document: Document) -> "Passage":
@@ -48,6 +49,16 @@ class SharedEncoder:
                 self.cache.put(passage.key, states)
         self._latest = passage.key, states
         return states
+
+    def word_pieces(self, words: Sequence[str]) -> list[list[int]]:
+        """The rows of `embeddings` that spell each word in the middle of a sentence."""
+        spelt = self._windower.tokenizer.encode_batch_fast([f" {word}" for word in words], add_special_tokens=False)
+        return [encoding.ids for encoding in spelt]
+
+    @functools.cached_property
+    def embeddings(self) -> Tensor:
+        """[vocabulary, width]: the encoder's own table, centred."""
+        return load_file(self._folder / EMBEDDINGS)["table"]
 
     def _encode(self, windows: Sequence[Window]) -> Tensor:
         if not uses_onnx(self.spec):

@@ -8,4 +8,5 @@ class EncoderSpec(Struct, frozen=True):
     layers: int | None = 8  # later layers are dropped; None keeps them all
     averaged_layers: int = 4
     window: int = 512
+    sentence_markers: bool = False  # wrap every sentence in the start and end tokens, as Lei and Huang do
     int8: bool = True  # on a CPU, run through ONNX Runtime with 8-bit weights

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from slantlab_ml.document import Document
+from slantlab_ml.document import Document, Span
+from slantlab_ml.encoder.spec import EncoderSpec
 
 Integers = NDArray[np.int64]
 
 # Typography differs by outlet and by editor, and must not move a prediction. Lengths stay the same.
-_PLAIN = str.maketrans("“”„‘’", "\"\"\"''")
+_PLAIN = str.maketrans("“”„‘’", '"""\'\'')
 _SPACE = re.compile(r"\s")
 
 
@@ -34,8 +35,8 @@ class Tokens:
 
 
 class Windower:
-    def __init__(self, tokenizer_file: Path, size: int) -> None:
-        self.size = size
+    def __init__(self, tokenizer_file: Path, spec: EncoderSpec) -> None:
+        self.size, self.markers = spec.window, spec.sentence_markers
         self.tokenizer = Tokenizer.from_file(str(tokenizer_file))
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
@@ -45,7 +46,7 @@ class Windower:
         self.opening, self.filler, self.closing = probe.ids[:word], probe.ids[word], probe.ids[word + 1 :]
 
     def __call__(self, document: Document) -> Tokens:
-        sentences = [self._tokenise(document.quote(span), span.start) for span in document.sentences]
+        sentences = [self._sentence(document, span) for span in document.sentences]
         rows = np.array([row for sentence in sentences for row in sentence], dtype=np.int64)
         lengths = [len(sentence) for sentence in sentences]
         title = self._tokenise(document.title, 0)[: self.size // 8] if document.title.strip() else []
@@ -58,6 +59,13 @@ class Windower:
             for start, end in _cuts(lengths, self.size - len(lead) - len(self.closing))
         ]
         return Tokens(windows, rows[:, 1:], np.repeat(np.arange(len(lengths)), lengths))
+
+    def _sentence(self, document: Document, span: Span) -> list[tuple[int, int, int]]:
+        rows = self._tokenise(document.quote(span), span.start)
+        if self.markers:
+            rows[:0] = [(token, span.start, span.start) for token in self.opening]
+            rows += [(token, span.end, span.end) for token in self.closing]
+        return rows
 
     def _tokenise(self, text: str, offset: int) -> list[tuple[int, int, int]]:
         """Rows of id, start and end: at least one, so that every sentence has a state."""

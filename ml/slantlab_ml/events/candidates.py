@@ -17,7 +17,8 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ments?|ings?|ie[sd]|e[sd]|[esy
 _SENTENCE_GAPS = np.array([1, 2, 3, 4, 6, 9, 14, 22])
 _EVENT_GAPS = np.array([2, 3, 4, 6, 9, 16, 32])
 _TOKEN_GAPS = np.array([1, 2, 3, 5, 8, 12, 20])
-_FEATURE_SIZES = (len(_SENTENCE_GAPS) + 1, len(_EVENT_GAPS) + 1, len(_TOKEN_GAPS) + 1, 3, 3)
+_FEATURE_SIZES = (len(_SENTENCE_GAPS) + 1, len(_EVENT_GAPS) + 1, len(_TOKEN_GAPS) + 1, 3, 3, 4, 4)
+_FIRST_ROWS = np.cumsum([0, *_FEATURE_SIZES[:-1]], dtype=np.int64)
 PLACE_FEATURES = sum(_FEATURE_SIZES)
 
 
@@ -40,8 +41,7 @@ class Mentions:
         tokens = passage.token_ranges(spans)
         forms = [passage.document.quote(span).casefold() for span in spans]
         word, stem = (
-            np.unique(strings, return_inverse=True)[1]
-            for strings in (forms, [_ENDING.sub("", form) for form in forms])
+            np.unique(strings, return_inverse=True)[1] for strings in (forms, [_ENDING.sub("", form) for form in forms])
         )
         return cls(spans, tokens, passage.tokens.sentence[tokens[:, 0]], word, stem)
 
@@ -66,5 +66,6 @@ class Mentions:
             np.digitize(self.tokens[b, 0] - self.tokens[a, 1], _TOKEN_GAPS),
             (self.stem[a] == self.stem[b]).astype(np.int64) + (self.word[a] == self.word[b]),
             self.sentence[a].clip(max=2),  # the lead names the main event
+            *np.digitize(np.bincount(self.stem)[self.stem[pairs.T]], (2, 3, 5)),  # and is repeated
         ]
-        return np.stack(columns, axis=1) + np.cumsum([0, *_FEATURE_SIZES[:-1]])
+        return np.stack(columns, axis=1, dtype=np.int64) + _FIRST_ROWS

@@ -11,6 +11,7 @@ from slantlab_ml.document import Relation
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.relations import COLUMNS, FAMILIES, FORWARD
 
+REACH = 64  # events; further apart only coreference is kept, since the corpora hardly label anything else there
 NEAREST = 3  # edges of a family that each event keeps; time alone would otherwise join nearly every pair
 
 # Between the same two events, the kinds of edge that cannot hold beside each kind.
@@ -38,8 +39,9 @@ def decode(
     together = cluster[pairs[:, 0]] == cluster[pairs[:, 1]]
     edges = list(_relations(pairs, probabilities, "coreference", np.flatnonzero(together)))
     candidates: list[Relation] = []
+    open_pairs = ~together & (pairs[:, 1] - pairs[:, 0] <= REACH)
     for family in list(FAMILIES)[1:]:
-        likely = np.flatnonzero((link_scores(probabilities, family)[0] > threshold[family]) & ~together)
+        likely = np.flatnonzero((link_scores(probabilities, family)[0] > threshold[family]) & open_pairs)
         candidates += _relations(pairs, probabilities, family, likely[_nearest(pairs[likely])])
     order, cluster_of = Order(events), cluster.tolist()
     held: dict[frozenset[int], set[str]] = defaultdict(set)
@@ -120,9 +122,7 @@ def rank_within(groups: Integers, keys: NDArray[np.generic]) -> Integers:
     return ranks
 
 
-def _relations(
-    pairs: Integers, probabilities: NDArray[np.float32], family: str, rows: Integers
-) -> Iterator[Relation]:
+def _relations(pairs: Integers, probabilities: NDArray[np.float32], family: str, rows: Integers) -> Iterator[Relation]:
     scores, kinds = link_scores(probabilities[rows], family)
     for (source, target), kind, score in zip(pairs[rows].tolist(), kinds.tolist(), scores.tolist(), strict=True):
         yield Relation(source, target, family, FAMILIES[family][kind], round(score, 3))

@@ -33,6 +33,7 @@ class EventExample:
     rejected_events: set[Span] = field(default_factory=set)
     complete_sentences: Iterable[int] = ()  # where a word that is no listed event is known not to be one
     pairs: dict[tuple[Span, Span], dict[str, tuple[str, ...]]] = field(default_factory=dict)
+    listed: list[tuple[Span, Span]] = field(default_factory=list)  # the pairs that were labelled before `close`
 
     @classmethod
     def from_labels(cls, document: Document, labels: Labels) -> "EventExample":
@@ -50,6 +51,7 @@ class EventExample:
 
     def close(self, *families: str) -> None:
         """State that the corpus marked every relation of these families, so the other pairs have none."""
+        self.listed = list(self.pairs)
         for pair in combinations(sorted(self.events), 2):
             for family in families:
                 self.pairs.setdefault(pair, {}).setdefault(family, (NONE,))

@@ -7,7 +7,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from slantlab_ml.encoder.shared import Passage
+from slantlab_ml.encoder.shared import Passage, SharedEncoder
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.events.candidates import PLACE_FEATURES, Mentions
 from slantlab_ml.events.settings import TRIGGER, ExtractorSettings
@@ -33,16 +33,16 @@ class Extractor(Head):
     trigger_threshold: Tensor
     link_thresholds: Tensor
 
-    def __init__(self, width: int, settings: ExtractorSettings) -> None:
-        super().__init__(width, token_lstm=settings.token_lstm)
-        self.settings = settings
+    def __init__(self, encoder: SharedEncoder, settings: ExtractorSettings) -> None:
+        super().__init__(encoder, token_lstm=settings.token_lstm)
+        self.settings, width = settings, encoder.width
         dropout, context, first_width = settings.dropout, settings.context_width, settings.pair_widths[0]
         self.word = nn.Sequential(Projection(width, settings.trigger_width, dropout), nn.GELU())
         self.trigger = nn.Linear(settings.trigger_width, 1)
-        self.event = Projection(width, settings.event_width, dropout)
+        self.event = Projection(width, settings.event_width, dropout) if settings.event_width else nn.Identity()
         # One layer on [a; b; a - b; a * b] is a layer on a, plus one on b, plus one on a * b.
         self.roles = Projection(width + 3 * context, 2 * first_width, dropout)
-        self.product = nn.Linear(settings.event_width, first_width, bias=False)
+        self.product = nn.Linear(settings.event_width or width, first_width, bias=False)
         if context:
             self.context = nn.Sequential(Projection(width, context, dropout), nn.GELU())
             self.between = nn.Linear(context + 2, first_width, bias=False)
@@ -61,12 +61,12 @@ class Extractor(Head):
         logits: Tensor = self.trigger(hidden)[:, 0]
         return logits if corpora is None else logits + self.conventions.trigger_shift(hidden, corpora)
 
-    def event_vectors(
-        self, states: Tensor, passages: Sequence[Passage], mentions: Sequence[Mentions]
-    ) -> EventVectors:
+    def event_vectors(self, states: Tensor, passages: Sequence[Passage], mentions: Sequence[Mentions]) -> EventVectors:
         lengths = list(map(len, passages))
         tokens = self.shifted([m.tokens for m in mentions], lengths)
-        sentences = self.shifted([p.sentence_ranges[m.sentence] for p, m in zip(passages, mentions, strict=True)], lengths)
+        sentences = self.shifted(
+            [p.sentence_ranges[m.sentence] for p, m in zip(passages, mentions, strict=True)], lengths
+        )
         trigger = pool(states, tokens)
         context = self.context(states).float() if self.settings.context_width else states[:, :0]
         running = torch.cat([context.new_zeros(1, context.shape[1]), context.cumsum(0)])
@@ -80,7 +80,12 @@ class Extractor(Head):
         distinct, position = sentences.unique(dim=0, return_inverse=True)
         likeness = torch.stack([trigger, pool(states, distinct)[position]], dim=1).detach()
         return EventVectors(
-            self.event(trigger), as_first, as_second, nn.functional.normalize(likeness, dim=2), tokens, running
+            self.event(trigger),
+            as_first,
+            as_second,
+            nn.functional.normalize(likeness, dim=2),
+            tokens,
+            running,
         )
 
     def relation_logs(
@@ -90,6 +95,7 @@ class Extractor(Head):
         a, b = pairs.T
         hidden = events.as_first.index_select(0, a) + events.as_second.index_select(0, b)
         hidden = hidden + self.product(events.own.index_select(0, a) * events.own.index_select(0, b))
+        hidden = hidden / 4  # these wide inputs would otherwise outlearn the few features below
         if self.settings.context_width:
             between = _mean_between(events.running_context, events.tokens[a, 1], events.tokens[b, 0])
             extras = torch.cat([between, 8 * _similarity(events.likeness, a, b)], dim=1)

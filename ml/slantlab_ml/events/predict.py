@@ -51,7 +51,12 @@ def trigger_probabilities(
 
 
 def relation_probabilities(
-    extractor: Extractor, states: Tensor, passage: Passage, mentions: Mentions, pairs: Integers, corpus: str = ""
+    extractor: Extractor,
+    states: Tensor,
+    passage: Passage,
+    mentions: Mentions,
+    pairs: Integers,
+    corpus: str = "",
 ) -> Probabilities:
     events = extractor.event_vectors(states, [passage], [mentions])
     parts = [

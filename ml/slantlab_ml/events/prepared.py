@@ -17,6 +17,7 @@ from slantlab_ml.events.model import Extractor
 from slantlab_ml.events.predict import Probabilities, relation_probabilities, trigger_probabilities
 from slantlab_ml.events.settings import TRIGGER
 from slantlab_ml.metrics import Score, average_precision, best_threshold
+from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.relations import COLUMNS
 
 
@@ -36,11 +37,14 @@ class Prepared:
         document, events = example.document, sorted(example.events)
         passage = encoder.read(document)
         known = np.full(len(document.text), -1)
-        for index in example.complete_sentences:
-            known[document.sentences[index].start : document.sentences[index].end] = 0
         for value, spans in enumerate((example.rejected_events, example.events)):
             for span in spans:
                 known[span.start : span.end] = value
+        if example.corpus:
+            # Where a corpus marks only some events, learning from them would teach its topics instead.
+            marks, known = known.clip(min=0), np.full_like(known, -1)
+            for span in map(document.sentences.__getitem__, example.complete_sentences):
+                known[span.start : span.end] = marks[span.start : span.end]
         marked = [(word, known[word.start : word.end].max()) for word in words(document, document.sentences)]
         labelled = [word for word, value in marked if value >= 0]
         is_trigger = np.array([value for _, value in marked if value >= 0], dtype=np.bool_)
@@ -53,6 +57,17 @@ class Prepared:
             Mentions.of(passage, events),
             *example.allowed(implied=implied),
         )
+
+
+def prepare_all(
+    encoder: SharedEncoder, examples: Sequence[EventExample], progress: Progress, *, implied: bool = False
+) -> list[Prepared]:
+    """Also fills the feature cache, so that the slow part of a first run shows its progress."""
+    prepared = []
+    for example in tracked(examples, f"Encoding {len(examples):,} documents", progress):
+        prepared.append(Prepared.of(encoder, example, implied=implied))
+        prepared[-1].passage.states()
+    return prepared
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from slantlab_ml.encoder.module import best_device
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.events.candidates import Mentions, words
 from slantlab_ml.events.model import Extractor
 from slantlab_ml.events.predict import extract, trigger_probabilities
 from slantlab_ml.events.prepared import Decisions, Output, Prepared
-from slantlab_ml.events.settings import TRIGGER
+from slantlab_ml.events.settings import TRIGGER, ExtractorSettings
 from slantlab_ml.relations import COLUMNS, FAMILIES
 from slantlab_ml.training.loop import Run, fit, sample
 from slantlab_ml.training.schedule import Epoch, Schedule
@@ -23,9 +24,17 @@ _ANCHOR_WEIGHT = 10.0  # an article's unreviewed words and pairs weigh as much a
 
 
 def train_extractor(
-    extractor: Extractor, examples: Sequence[Prepared], validation: Sequence[Prepared], schedule: Schedule, run: Run
-) -> list[Epoch]:
+    settings: ExtractorSettings,
+    examples: Sequence[Prepared],
+    validation: Sequence[Prepared],
+    schedule: Schedule,
+    run: Run,
+) -> tuple[Extractor, list[Epoch]]:
     """Train on corpora, keeping the epoch with the best average precision over corpora and tasks."""
+    torch.manual_seed(schedule.seed)
+    extractor = Extractor(examples[0].passage.encoder, settings)
+    extractor.standardise_on([example.passage for example in examples])
+    extractor.to(best_device())
 
     def validate() -> float:
         return float(np.mean([found.average_precision() for found in by_task(extractor, validation).values()]))
@@ -33,11 +42,11 @@ def train_extractor(
     def loss(batch: list[Prepared], random: np.random.Generator) -> Tensor:
         return label_loss(extractor, extractor.read([example.passage for example in batch]), batch, random)
 
-    return fit(extractor, examples, loss, validate if validation else None, schedule, run, "extractor")
+    return extractor, fit(extractor, examples, loss, validate if validation else None, schedule, run, "extractor")
 
 
 def by_task(extractor: Extractor, examples: Sequence[Prepared]) -> dict[tuple[str, str], Decisions]:
-    """The decisions for each corpus and each task that it has positive labels for."""
+    """The decisions for each corpus and each task that it has labels of both kinds for."""
     outputs: dict[str, list[Output]] = {}
     for example in examples:
         outputs.setdefault(example.corpus, []).append(Output.of(extractor, example))
@@ -45,13 +54,11 @@ def by_task(extractor: Extractor, examples: Sequence[Prepared]) -> dict[tuple[st
         (corpus, task): decisions
         for corpus, own in outputs.items()
         for task in (TRIGGER, *FAMILIES)
-        if (decisions := Decisions.of(own, task)).positive.any()
+        if 0 < (decisions := Decisions.of(own, task)).positive.sum() < len(decisions.positive)
     }
 
 
-def label_loss(
-    extractor: Extractor, states: Tensor, batch: Sequence[Prepared], random: np.random.Generator
-) -> Tensor:
+def label_loss(extractor: Extractor, states: Tensor, batch: Sequence[Prepared], random: np.random.Generator) -> Tensor:
     """Minus the log-probability of what the labels allow. An unknown family allows everything, and adds zero."""
     passages, mentions = [e.passage for e in batch], [e.mentions for e in batch]
     corpora = [extractor.conventions.index(example.corpus) for example in batch]

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from slantlab_ml.encoder.module import TokenEncoder
-from slantlab_ml.encoder.shared import Passage
-from slantlab_ml.encoder.spec import EncoderSpec
+from slantlab_ml.encoder.shared import Passage, SharedEncoder
 from slantlab_ml.encoder.windows import Integers
 
 _SCALE_SAMPLE = 64
@@ -18,8 +17,9 @@ class Head(nn.Module):
     centre: Tensor
     scale: Tensor
 
-    def __init__(self, width: int, *, token_lstm: bool) -> None:
+    def __init__(self, encoder: SharedEncoder, *, token_lstm: bool) -> None:
         super().__init__()
+        self.encoder_spec, width = encoder.spec, encoder.width
         self.private_encoder: TokenEncoder | None = None
         self.token_lstm = nn.LSTM(width, width // 2, bidirectional=True) if token_lstm else None
         self.register_buffer("centre", torch.zeros(width))
@@ -29,9 +29,9 @@ class Head(nn.Module):
     def device(self) -> torch.device:
         return self.centre.device
 
-    def own_encoder(self, spec: EncoderSpec) -> None:
+    def own_encoder(self) -> None:
         if self.private_encoder is None:
-            self.private_encoder = TokenEncoder(spec).to(self.device)
+            self.private_encoder = TokenEncoder(self.encoder_spec).to(self.device)
 
     def standardise_on(self, passages: Sequence[Passage]) -> None:
         """A few dimensions of a transformer's states dwarf the rest, and would dominate every layer."""

@@ -38,6 +38,8 @@ def fit(
     name: str,
 ) -> list[Epoch]:
     """Train `head` in place. With `validate` (higher is better) it ends on its best epoch, else on its last."""
+    if schedule.encoder_rate:
+        head.own_encoder()
     steps_per_epoch = math.ceil(len(examples) / schedule.batch)
     epochs = max(schedule.epochs, math.ceil(schedule.least_steps / steps_per_epoch))
     steps = epochs * steps_per_epoch

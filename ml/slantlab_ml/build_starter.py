@@ -1,0 +1,110 @@
+"""Trains the models that ship in the package."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from slantlab_ml.bias.model import BiasModel
+from slantlab_ml.bias.settings import BiasSettings
+from slantlab_ml.bias.train import BiasExample, calibrate, judged, new_bias_model, train_bias
+from slantlab_ml.bundle import Bundle
+from slantlab_ml.corpora.basil import read_basil
+from slantlab_ml.corpora.events import read_event_corpora
+from slantlab_ml.encoder.shared import SharedEncoder, shared_encoder
+from slantlab_ml.evaluation.folds import story_folds
+from slantlab_ml.events.model import Extractor
+from slantlab_ml.events.predict import extract
+from slantlab_ml.events.prepared import prepare_all
+from slantlab_ml.events.settings import TRIGGER, ExtractorSettings
+from slantlab_ml.events.train import by_task, train_extractor
+from slantlab_ml.manifest import Component, Manifest
+from slantlab_ml.metrics import average_precision
+from slantlab_ml.presets import QUICK
+from slantlab_ml.progress import Progress, tracked
+from slantlab_ml.relations import FAMILIES
+from slantlab_ml.training.loop import Run
+
+# For each task, the corpus whose validation part sets the threshold, and the precision asked of it there:
+# a wrong edge costs an annotator more than a missing one. No threshold is below one half.
+_THRESHOLDS = {
+    TRIGGER: ("emona", 0.0),
+    "coreference": ("hieve", 0.6),
+    "temporal": ("narrativetime", 0.7),
+    "causal": ("maven", 0.4),
+    "subevent": ("hieve", 0.0),
+}
+_SMALL_CORPORA = ("hieve", "meci")  # seen twice an epoch
+_CALIBRATION_FOLDS = 5
+
+
+def build_starter(root: Path, progress: Progress) -> Bundle:
+    encoder = shared_encoder(QUICK.encoder, progress)
+    extractor, extractor_card = _extractor(root, encoder, progress)
+    bias, bias_card = _bias(root, encoder, extractor, progress)
+    return Bundle(Manifest(name="starter", extractor=extractor_card, bias=bias_card), encoder, extractor, bias)
+
+
+def _extractor(
+    root: Path, encoder: SharedEncoder, progress: Progress
+) -> tuple[Extractor, Component[ExtractorSettings]]:
+    corpora = read_event_corpora(root)
+    train = prepare_all(encoder, corpora["train"], progress, implied=True)
+    train += [example for example in train if example.corpus in _SMALL_CORPORA]
+    # These two list positive pairs only, or mostly, and so cannot rank epochs.
+    scorable = [
+        example for example in corpora["validation"] if example.corpus not in ("maven-pairs", "causal-timebank")
+    ]
+    validation = prepare_all(encoder, scorable, progress)
+    extractor, history = train_extractor(QUICK.extractor, train, validation, QUICK.extractor_schedule, Run(progress))
+
+    decisions, thresholds, scores = by_task(extractor, validation), {}, {}
+    for task, (corpus, precision) in _THRESHOLDS.items():
+        thresholds[task] = max(0.5, decisions[corpus, task].best_threshold(precision))
+        score = decisions[corpus, task].score(thresholds[task])
+        scores[f"{task} precision on {corpus} validation"] = round(score.precision, 3)
+        scores[f"{task} recall on {corpus} validation"] = round(score.recall, 3)
+    extractor.trigger_threshold.fill_(thresholds[TRIGGER])
+    extractor.link_thresholds.copy_(torch.tensor([thresholds[family] for family in FAMILIES]))
+    return extractor, Component(
+        encoder=encoder.spec,
+        encoder_fingerprint=encoder.fingerprint,
+        settings=QUICK.extractor,
+        schedule=QUICK.extractor_schedule,
+        data=", ".join(sorted({example.corpus for example in train})),
+        history=history,
+        scores=scores,
+    )
+
+
+def _bias(
+    root: Path, encoder: SharedEncoder, extractor: Extractor, progress: Progress
+) -> tuple[BiasModel, Component[BiasSettings]]:
+    """Trained on all of BASIL, and calibrated on the logits of models that each left some stories out."""
+    documents = list(read_basil(root))
+    examples = [
+        BiasExample.of(passage, document.labels, extract(extractor, passage), QUICK.bias)
+        for document in tracked(documents, "Building the event graphs", progress)
+        if document.labels and (passage := encoder.read(document))
+    ]
+    folds, unseen = story_folds(documents, _CALIBRATION_FOLDS), []
+    for left_out in tracked(range(_CALIBRATION_FOLDS), "Calibrating the bias model", progress):
+        train = [example for example, fold in zip(examples, folds, strict=True) if fold != left_out]
+        rest = [example for example, fold in zip(examples, folds, strict=True) if fold == left_out]
+        model = new_bias_model(QUICK.bias, train, QUICK.bias_schedule)
+        train_bias(model, train, [], QUICK.bias_schedule, Run())
+        unseen.append(judged(rest, model.logits([example.input for example in rest])))
+    logits, gold = map(np.concatenate, zip(*unseen, strict=True))
+    model = new_bias_model(QUICK.bias, examples, QUICK.bias_schedule)
+    history = train_bias(model, examples, [], QUICK.bias_schedule, Run(progress))
+    calibrate(model, logits, gold)
+    return model, Component(
+        encoder=encoder.spec,
+        encoder_fingerprint=encoder.fingerprint,
+        settings=QUICK.bias,
+        schedule=QUICK.bias_schedule,
+        data="BASIL",
+        history=history,
+        scores={"out-of-fold average precision": round(average_precision(logits, gold, gold.sum()), 3)},
+        seen=sorted(document.wording_digest for document in documents),
+    )

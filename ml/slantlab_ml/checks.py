@@ -1,0 +1,57 @@
+"""What must hold of a document before it is stored or analysed."""
+
+from collections.abc import Iterable
+
+from slantlab_ml.document import Document, Graph, Labels, Span
+from slantlab_ml.errors import SlantlabError
+from slantlab_ml.relations import FAMILIES, NONE
+
+LONGEST_TEXT = 1_000_000
+
+
+def check_text(text: str) -> None:
+    if len(text) > LONGEST_TEXT:
+        raise SlantlabError(f"the text has {len(text):,} characters; the limit is {LONGEST_TEXT:,}")
+
+
+def check_sentences(document: Document) -> None:
+    _check_spans(document.sentences, document, "sentence")
+    for earlier, later in zip(document.sentences, document.sentences[1:], strict=False):
+        if later.start < earlier.end:
+            raise SlantlabError(f"the sentence at {later.start} overlaps or precedes the one before it")
+
+
+def check_labels(labels: Labels, document: Document) -> None:
+    if labels.bias and len(labels.bias) != len(document.sentences):
+        raise SlantlabError(f"there are {len(labels.bias)} bias labels for {len(document.sentences)} sentences")
+    if any(not 0 <= index < len(labels.bias) or labels.bias[index] is None for index in labels.untouched):
+        raise SlantlabError("`untouched` names a sentence that has no label")
+    _check_spans(labels.biased_spans, document, "biased span")
+    _check_spans([*labels.events, *labels.rejected_events], document, "event")
+    if len({*labels.events, *labels.rejected_events}) < len(labels.events) + len(labels.rejected_events):
+        raise SlantlabError("an event is listed twice")
+    _check_relations(labels)
+
+
+def _check_spans(spans: Iterable[Span], document: Document, name: str) -> None:
+    for span in spans:
+        if not 0 <= span.start < span.end <= len(document.text):
+            raise SlantlabError(
+                f"the {name} from {span.start} to {span.end} is empty or outside the text, "
+                f"which has {len(document.text)} characters"
+            )
+
+
+def _check_relations(graph: Graph) -> None:
+    seen = set()
+    for edge in graph.relations:
+        name = f"the relation from {edge.source} to {edge.target}"
+        if edge.source == edge.target or not all(0 <= e < len(graph.events) for e in (edge.source, edge.target)):
+            raise SlantlabError(f"{name} does not join two of the {len(graph.events)} events")
+        if edge.family not in FAMILIES:
+            raise SlantlabError(f"{name} has the family {edge.family!r}; use {', '.join(FAMILIES)}")
+        if edge.type not in (kinds := (*FAMILIES[edge.family], NONE)):
+            raise SlantlabError(f"{name} has the {edge.family} type {edge.type!r}; use {', '.join(kinds)}")
+        if (key := (frozenset((edge.source, edge.target)), edge.family)) in seen:
+            raise SlantlabError(f"{name} has two {edge.family} labels")
+        seen.add(key)

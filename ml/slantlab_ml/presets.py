@@ -1,0 +1,80 @@
+"""The settings of each way to train."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from slantlab_ml.bias.settings import BiasSettings
+from slantlab_ml.encoder.spec import EncoderSpec
+from slantlab_ml.events.settings import TRIGGER, ExtractorSettings
+from slantlab_ml.relations import FAMILIES
+from slantlab_ml.training.schedule import Schedule
+
+Mode = Literal["quick", "full"]
+
+
+class Preset(Struct, frozen=True):
+    """How to train from nothing but the pretrained encoder."""
+
+    encoder: EncoderSpec
+    extractor: ExtractorSettings
+    extractor_schedule: Schedule
+    bias: BiasSettings
+    bias_schedule: Schedule
+
+
+def in_mode(schedule: Schedule, mode: Mode) -> Schedule:
+    return replace(schedule, encoder_rate=1e-5, batch=2) if mode == "full" else schedule
+
+
+# Predictions follow the corpora not listed: EMONA's triggers, HiEve's coreference and subevents,
+# NarrativeTime's order and MAVEN-ERE's causes, which all label whole articles.
+_CONVENTIONS = (
+    *(f"{corpus}/{TRIGGER}" for corpus in ("ecb", "maven", "causal-timebank")),
+    "ecb/coreference",
+    *(f"{corpus}/temporal" for corpus in ("matres", "tb-dense")),
+    *(f"{corpus}/causal" for corpus in ("meci", "storyline", "causal-timebank")),
+    *(f"maven-pairs/{family}" for family in FAMILIES),
+)
+
+QUICK = Preset(
+    EncoderSpec(),
+    ExtractorSettings(conventions=_CONVENTIONS),
+    Schedule(epochs=6, batch=16, rate=2e-3, weight_decay=0.05),
+    BiasSettings(),
+    Schedule(epochs=5, batch=4, rate=2e-3, weight_decay=2.0),
+)
+FULL = replace(
+    QUICK,
+    extractor_schedule=in_mode(QUICK.extractor_schedule, "full"),
+    bias_schedule=in_mode(QUICK.bias_schedule, "full"),
+)
+PAPER = Preset(
+    EncoderSpec("allenai/longformer-base-4096", layers=None, window=4096, int8=False, sentence_markers=True),
+    ExtractorSettings(
+        trigger_width=768,
+        event_width=None,
+        pair_widths=(768, 256),
+        context_width=0,
+        token_lstm=True,
+        dropout=0.0,
+        sampled_pairs=None,
+    ),
+    Schedule(epochs=5, batch=1, rate=1e-4, encoder_rate=1e-5, patience=5, seed=42),
+    BiasSettings(
+        word_width=0,
+        sentence_width=768,
+        graph_width=768,
+        token_lstm=True,
+        dropout=0.0,
+        neighbours=None,
+        sampled_pairs=None,
+    ),
+    Schedule(epochs=5, batch=1, rate=2e-5, encoder_rate=1e-5, warmup=0.0, patience=5, seed=42),
+)
+PRESETS = {"quick": QUICK, "full": FULL, "paper": PAPER}
+
+# How a trained head goes on learning from a project's labels: gently, so that it keeps what it knew.
+CORRECT_EXTRACTOR = Schedule(epochs=3, batch=4, rate=2e-4, weight_decay=0.0, least_steps=30)
+CORRECT_BIAS = Schedule(epochs=4, batch=4, rate=3e-4, weight_decay=0.0, least_steps=30)

@@ -1,0 +1,1 @@
+"""Files in and out. Nothing here needs Django, a database or a model."""

@@ -1,0 +1,56 @@
+"""Dates as people and programs spell them."""
+
+import datetime
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from dateutil import parser
+
+from slantlab_ml.errors import SlantlabError
+
+_MISSING = {"", "-", "n/a", "na", "nan", "nat", "none", "null", "unknown"}
+_TWO_NUMBERS_FIRST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
+_NUMBER = re.compile(r"(\d+)(?:[.,]\d+)?")
+_SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
+
+
+def is_missing(value: object) -> bool:
+    return str(value).strip().casefold() in _MISSING
+
+
+def day_comes_first(values: Iterable[object]) -> bool | None:
+    """How one file orders day and month, or `None` if its dates do not settle that."""
+    matches = [match for value in values if (match := _TWO_NUMBERS_FIRST.match(str(value).strip()))]
+    day_first = any(int(match[1]) > 12 for match in matches)
+    month_first = any(int(match[3]) > 12 for match in matches)
+    return day_first if day_first != month_first else None
+
+
+def parse_date(value: object, day_first: bool | None) -> datetime.date | None:
+    """The calendar day as written, or `None` for a date that names no day, such as "March 2019"."""
+    text = str(value).strip()
+    with suppress(ValueError):
+        return datetime.date.fromisoformat(text)
+    if number := _NUMBER.fullmatch(text):
+        digits = number[1]
+        if len(digits) == 5:
+            return _SPREADSHEET_EPOCH + datetime.timedelta(days=int(digits))
+        if len(digits) in (9, 10, 13):
+            seconds = int(digits[:10])
+            return datetime.datetime.fromtimestamp(seconds, datetime.UTC).date()
+    numeric = _TWO_NUMBERS_FIRST.match(text)
+    if numeric and day_first is None:
+        first, second = int(numeric[1]), int(numeric[3])
+        if first != second and max(first, second) <= 12 and numeric[2] != ".":
+            raise SlantlabError(f"the date {text!r} could be day-first or month-first; write it as YYYY-MM-DD")
+        day_first = second <= 12
+    try:
+        # Parts that the text leaves out come from the default, so two defaults reveal them.
+        one, other = (
+            parser.parse(text, default=default, dayfirst=bool(numeric and day_first), ignoretz=True).date()
+            for default in (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3))  # noqa: DTZ001
+        )
+    except (ValueError, OverflowError) as error:
+        raise SlantlabError(f"{text[:60]!r} is not a date; write it as YYYY-MM-DD") from error
+    return one if one == other else None

@@ -1,0 +1,1 @@
+"""Articles, whose text never changes after import."""

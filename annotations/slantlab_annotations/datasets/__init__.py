@@ -1,0 +1,1 @@
+"""Labels and graphs on their way out: exports and snapshots."""

@@ -1,0 +1,83 @@
+"""Runs a job once, however often its message is delivered."""
+
+import traceback
+from collections.abc import Callable
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+
+from slantlab_annotations.jobs.models import Job, Status
+from slantlab_annotations.jobs.pulse import Pulse
+from slantlab_annotations.jobs.queue import publish_on_commit
+from slantlab_ml.errors import SlantlabError
+from slantlab_ml.progress import Progress, silent
+
+Handler = Callable[[Job, Progress], str | None]
+"""Does the work and returns its outcome, or `None` to let other jobs go first and be called again."""
+
+
+class LostTurnError(SlantlabError):
+    """The sweep took this worker for dead, and the job is now another's."""
+
+
+def claim(job_id: int) -> Job | None:
+    with transaction.atomic():
+        claimed = Job.objects.filter(pk=job_id, status=Status.QUEUED).update(
+            status=Status.RUNNING, turn=F("turn") + 1, heartbeat_at=Now(), again=False
+        )
+        return Job.objects.select_related("project").get(pk=job_id) if claimed else None
+
+
+def hold_turn(job: Job) -> Job:
+    """Lock the job until the transaction ends, so that its result is written once."""
+    if not (held := _own_turn(job).select_for_update(no_key=True).first()):
+        raise LostTurnError(f"Another worker took over {job}.")
+    return held
+
+
+def run(job: Job, handler: Handler, watcher: Progress = silent) -> None:
+    """`job` must be claimed. A failure is recorded on it and raised again."""
+    lost = False
+
+    def beat() -> None:
+        nonlocal lost
+        lost = not _own_turn(job).update(heartbeat_at=Now(), stage=job.stage, done=job.done, total=job.total)
+
+    def progress(stage: str, done: int, total: int) -> None:
+        if lost:
+            raise LostTurnError(f"Another worker took over {job}.")
+        job.stage, job.done, job.total = stage, done, total
+        watcher(stage, done, total)
+
+    pulse = Pulse(beat, 1)
+    pulse.start()
+    try:
+        outcome = handler(job, progress)
+    except (OperationalError, InterfaceError):
+        raise  # the database went away; the sweep requeues the job when it is back
+    except (Exception, KeyboardInterrupt) as error:
+        _own_turn(job).update(
+            status=Status.FAILED,
+            outcome=str(error) if isinstance(error, SlantlabError) else f"Stopped by {error!r}.",
+            log=job.log + traceback.format_exc(),
+            finished_at=Now(),
+        )
+        raise
+    finally:
+        pulse.stop()
+    _finish(job, outcome)
+
+
+@transaction.atomic
+def _finish(job: Job, outcome: str | None) -> None:
+    if hold_turn(job).again or outcome is None:
+        job.status, job.published_at, job.deaths = Status.QUEUED, None, 0
+        publish_on_commit(job)
+    else:
+        job.status, job.outcome, job.finished_at = Status.SUCCEEDED, outcome, Now()
+    job.save()
+
+
+def _own_turn(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job.pk, status=Status.RUNNING, turn=job.turn)

@@ -1,0 +1,1 @@
+"""Pages and endpoints that show all the stages together."""

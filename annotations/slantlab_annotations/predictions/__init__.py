@@ -1,0 +1,1 @@
+"""What each model version says about each article. A prediction is never a label."""

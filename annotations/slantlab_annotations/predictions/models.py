@@ -1,0 +1,73 @@
+import msgspec
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from slantlab_annotations.articles.models import Article
+from slantlab_annotations.versions.models import ModelVersion
+from slantlab_ml import document
+from slantlab_ml.relations import FAMILY_OF, TYPES
+from slantlab_ml.select import uncertainty
+
+# MessagePack of events (start, end) and edges (source, target, index into TYPES, score in thousandths).
+_PackedGraph = tuple[list[tuple[int, int]], list[tuple[int, int, int, int]]]
+
+
+class Prediction(models.Model):
+    article = models.ForeignKey(Article, models.CASCADE, related_name="predictions")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="predictions", db_index=False)
+    bias = ArrayField(models.FloatField())
+    threshold = models.FloatField()
+    graph = models.BinaryField()
+    uncertainty = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "article"], name="one_prediction_per_version")]
+        indexes = [models.Index(fields=["version", "-uncertainty"], name="most_uncertain_first")]
+
+    def __str__(self) -> str:
+        return f"{self.version} on article {self.article_id}"
+
+    @classmethod
+    def of(cls, article: Article, version: ModelVersion, made: document.Prediction) -> "Prediction":
+        events = [(event.start, event.end) for event in made.events]
+        edges = [(e.source, e.target, TYPES.index(e.type), round((e.score or 0) * 1000)) for e in made.relations]
+        return cls(
+            article=article,
+            version=version,
+            bias=made.bias,
+            threshold=made.threshold,
+            graph=msgspec.msgpack.encode((events, edges)),
+            uncertainty=uncertainty(made.bias, made.threshold),
+        )
+
+    def unpacked(self) -> document.Prediction:
+        events, edges = msgspec.msgpack.decode(self.graph, type=_PackedGraph)
+        return document.Prediction(
+            bias=self.bias,
+            threshold=self.threshold,
+            events=[document.Span(*event) for event in events],
+            relations=[
+                document.Relation(source, target, FAMILY_OF[TYPES[kind]], TYPES[kind], score / 1000)
+                for source, target, kind, score in edges
+            ],
+            model=str(self.version),
+        )
+
+    @property
+    def suggestions(self) -> list[bool]:
+        return [score > self.threshold for score in self.bias]
+
+    @property
+    def flagged(self) -> int:
+        return sum(self.suggestions)
+
+
+class AnalysisFailure(models.Model):
+    """An article that a version could not analyse. It is not tried again, so it cannot hold up the rest."""
+
+    article = models.ForeignKey(Article, models.CASCADE, related_name="failures")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="failures")
+    traceback = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.version} failed on article {self.article_id}"

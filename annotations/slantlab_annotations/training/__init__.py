@@ -1,0 +1,1 @@
+"""Retraining from a snapshot, and promoting the result."""

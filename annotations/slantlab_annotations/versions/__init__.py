@@ -1,0 +1,1 @@
+"""A project's model versions, and which of them serves."""

@@ -1,0 +1,3 @@
+from slantlab.cli import main
+
+main()

@@ -1,0 +1,67 @@
+"""Commands that fetch, build and score models."""
+
+from pathlib import Path
+
+import click
+import msgspec
+from msgspec.structs import replace
+
+from slantlab.cli.terminal import check_new_folder, progress_bars
+from slantlab_ml.manifest import STARTER, read_manifest
+from slantlab_ml.presets import PRESETS
+
+data_option = click.option(
+    "--data",
+    required=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder that holds the corpus, unpacked, at any depth.",
+)
+
+
+@click.command()
+def fetch_encoder() -> None:
+    """Download and prepare the starter's encoder, if that is still to be done."""
+    spec = read_manifest(STARTER).extractor.encoder
+    from slantlab_ml.encoder.prepare import prepare
+
+    with progress_bars() as progress:
+        prepare(spec, progress)
+
+
+@click.command()
+@data_option
+@click.option("--output", required=True, type=click.Path(file_okay=False, path_type=Path))
+def build_starter(data: Path, output: Path) -> None:
+    """Train the starter models from the public corpora."""
+    check_new_folder(output)
+    from slantlab_ml.build_starter import build_starter
+
+    with progress_bars() as progress:
+        build_starter(data, progress).save(output)
+
+
+@click.command()
+@click.argument("benchmark", type=click.Choice(["basil", "biasedsents", "events", "maven-ere"]))
+@data_option
+@click.option("--preset", "preset_name", type=click.Choice(list(PRESETS)), default="quick", show_default=True)
+@click.option("--encoder", help="A Hugging Face model or a folder, in place of the preset's.")
+@click.option("--seeds", type=click.IntRange(min=1), default=3, show_default=True, help="Runs of the bias model.")
+@click.option("--ablations", is_flag=True, help="Also train the bias model's baselines and ablations.")
+@click.option("--json", "as_json", is_flag=True, help="Print the tables as JSON.")
+def evaluate(
+    benchmark: str, data: Path, preset_name: str, encoder: str | None, seeds: int, ablations: bool, as_json: bool
+) -> None:
+    """Print a paper's table beside our figures. A run that was stopped goes on where it was."""
+    preset = PRESETS[preset_name]
+    if encoder:
+        preset = replace(preset, encoder=replace(preset.encoder, name=encoder))
+    from slantlab_ml.evaluation import bias, events
+
+    with progress_bars() as progress:
+        if benchmark == "events":
+            tables = events.evaluate_starter(data, progress)
+        elif benchmark == "maven-ere":
+            tables = events.evaluate_maven(data, preset, progress)
+        else:
+            tables = bias.evaluate_bias(benchmark, data, preset, seeds, ablations, progress)
+    click.echo(msgspec.json.encode(tables) if as_json else "\n".join(map(str, tables)))

@@ -1,6 +1,7 @@
 """Trains the models that ship in the package."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +12,9 @@ from slantlab_ml.bias.train import BiasExample, calibrate, judged, new_bias_mode
 from slantlab_ml.bundle import Bundle
 from slantlab_ml.corpora.basil import read_basil
 from slantlab_ml.corpora.events import read_event_corpora
+from slantlab_ml.corpora.gum import read_gum
+from slantlab_ml.discourse.segmenter import SegmentedPassage, Segmenter, train_segmenter
+from slantlab_ml.discourse.settings import SegmenterSettings
 from slantlab_ml.encoder.shared import SharedEncoder, shared_encoder
 from slantlab_ml.evaluation.folds import story_folds
 from slantlab_ml.events.model import Extractor
@@ -18,9 +22,13 @@ from slantlab_ml.events.predict import extract
 from slantlab_ml.events.prepared import prepare_all
 from slantlab_ml.events.settings import TRIGGER, ExtractorSettings
 from slantlab_ml.events.train import by_task, train_extractor
-from slantlab_ml.manifest import Component, Manifest
+from slantlab_ml.leaning.corpus import allsides_for_training, by_outlet
+from slantlab_ml.leaning.model import LeaningModel
+from slantlab_ml.leaning.settings import LeaningSettings
+from slantlab_ml.leaning.train import new_leaning_model, train_leaning
+from slantlab_ml.manifest import Component, Manifest, Settings, seen_list
 from slantlab_ml.metrics import average_precision
-from slantlab_ml.presets import QUICK
+from slantlab_ml.presets import QUICK, SEGMENTER_SCHEDULE
 from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.relations import FAMILIES
 from slantlab_ml.training.loop import Run
@@ -42,7 +50,16 @@ def build_starter(root: Path, progress: Progress) -> Bundle:
     encoder = shared_encoder(QUICK.encoder, progress)
     extractor, extractor_card = _extractor(root, encoder, progress)
     bias, bias_card = _bias(root, encoder, extractor, progress)
-    return Bundle(Manifest(name="starter", extractor=extractor_card, bias=bias_card), encoder, extractor, bias)
+    segmenter, segmenter_card = _segmenter(root, encoder, progress)
+    leaning, leaning_card = _leaning(root, encoder, progress)
+    manifest = Manifest(
+        name="starter", extractor=extractor_card, bias=bias_card, segmenter=segmenter_card, leaning=leaning_card
+    )
+    return Bundle(manifest, encoder, extractor, bias, segmenter, leaning)
+
+
+def _card(encoder: SharedEncoder, settings: Settings, **facts: Any) -> Component[Settings]:
+    return Component(encoder=encoder.spec, encoder_fingerprint=encoder.fingerprint, settings=settings, **facts)
 
 
 def _extractor(
@@ -66,10 +83,9 @@ def _extractor(
         scores[f"{task} recall on {corpus} validation"] = round(score.recall, 3)
     extractor.trigger_threshold.fill_(thresholds[TRIGGER])
     extractor.link_thresholds.copy_(torch.tensor([thresholds[family] for family in FAMILIES]))
-    return extractor, Component(
-        encoder=encoder.spec,
-        encoder_fingerprint=encoder.fingerprint,
-        settings=QUICK.extractor,
+    return extractor, _card(
+        encoder,
+        QUICK.extractor,
         schedule=QUICK.extractor_schedule,
         data=", ".join(sorted({example.corpus for example in train})),
         history=history,
@@ -83,9 +99,8 @@ def _bias(
     """Trained on all of BASIL, and calibrated on the logits of models that each left some stories out."""
     documents = list(read_basil(root))
     examples = [
-        BiasExample.of(passage, document.labels, extract(extractor, passage), QUICK.bias)
-        for document in tracked(documents, "Building the event graphs", progress)
-        if document.labels and (passage := encoder.read(document))
+        BiasExample.of(passage, passage.document.known, extract(extractor, passage), QUICK.bias)
+        for passage in map(encoder.read, tracked(documents, "Building the event graphs", progress))
     ]
     folds, unseen = story_folds(documents, _CALIBRATION_FOLDS), []
     for left_out in tracked(range(_CALIBRATION_FOLDS), "Calibrating the bias model", progress):
@@ -98,13 +113,34 @@ def _bias(
     model = new_bias_model(QUICK.bias, examples, QUICK.bias_schedule)
     history = train_bias(model, examples, [], QUICK.bias_schedule, Run(progress))
     calibrate(model, logits, gold)
-    return model, Component(
-        encoder=encoder.spec,
-        encoder_fingerprint=encoder.fingerprint,
-        settings=QUICK.bias,
+    return model, _card(
+        encoder,
+        QUICK.bias,
         schedule=QUICK.bias_schedule,
         data="BASIL",
         history=history,
         scores={"out-of-fold average precision": round(average_precision(logits, gold, gold.sum()), 3)},
-        seen=sorted(document.wording_digest for document in documents),
+        seen=seen_list(documents),
+    )
+
+
+def _segmenter(
+    root: Path, encoder: SharedEncoder, progress: Progress
+) -> tuple[Segmenter, Component[SegmenterSettings]]:
+    train, validation = (
+        [SegmentedPassage.of(encoder.read(text.document), text.starts) for text in read_gum(root, split)]
+        for split in ("train", "dev")
+    )
+    model, history = train_segmenter(SegmenterSettings(), train, validation, SEGMENTER_SCHEDULE, Run(progress))
+    return model, _card(encoder, SegmenterSettings(), schedule=SEGMENTER_SCHEDULE, data="GUM", history=history)
+
+
+def _leaning(root: Path, encoder: SharedEncoder, progress: Progress) -> tuple[LeaningModel, Component[LeaningSettings]]:
+    documents, schedule = allsides_for_training(root), QUICK.leaning_schedule
+    train, validation = by_outlet(documents, encoder, QUICK.leaning, progress)
+    model = new_leaning_model(QUICK.leaning, train, schedule)
+    history = train_leaning(model, train, validation, schedule, Run(progress))
+    data = "AllSides, without the test part of its media split"
+    return model, _card(
+        encoder, model.settings, schedule=schedule, data=data, history=history, seen=seen_list(documents)
     )

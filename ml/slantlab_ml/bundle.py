@@ -11,14 +11,19 @@ from safetensors.torch import load_file, save_file
 
 from slantlab_ml.bias.inputs import BiasInput
 from slantlab_ml.bias.model import BiasModel
-from slantlab_ml.document import Document, Prediction
+from slantlab_ml.discourse.segmenter import Segmenter
+from slantlab_ml.document import Document, Prediction, Span
 from slantlab_ml.encoder.module import best_device
-from slantlab_ml.encoder.shared import SharedEncoder, shared_encoder
+from slantlab_ml.encoder.shared import Passage, SharedEncoder, shared_encoder
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.model import Extractor
 from slantlab_ml.events.predict import extract
 from slantlab_ml.home import written_aside
-from slantlab_ml.manifest import MANIFEST, Component, Manifest, read_manifest
+from slantlab_ml.leaning.inputs import Units
+from slantlab_ml.leaning.model import LeaningModel
+from slantlab_ml.leaning.predict import leaning_and_tree
+from slantlab_ml.leaning.settings import FEWEST_WORDS
+from slantlab_ml.manifest import HEADS, MANIFEST, Component, Manifest, read_manifest
 from slantlab_ml.progress import Progress, silent
 from slantlab_ml.training.head import Head
 
@@ -29,28 +34,44 @@ class Bundle:
     encoder: SharedEncoder
     extractor: Extractor
     bias: BiasModel
+    segmenter: Segmenter
+    leaning: LeaningModel
 
     @classmethod
     def load(cls, folder: Path, progress: Progress = silent) -> "Bundle":
         manifest = read_manifest(folder)
         encoder = shared_encoder(manifest.extractor.encoder, progress)
-        extractor = Extractor(encoder, manifest.extractor.settings)
-        bias = BiasModel(encoder, manifest.bias.settings)
-        _load_weights(extractor, manifest.extractor, encoder, folder / "extractor.safetensors")
-        _load_weights(bias, manifest.bias, encoder, folder / "bias.safetensors")
-        return cls(manifest, encoder, extractor, bias)
+        bundle = cls(
+            manifest,
+            encoder,
+            Extractor(encoder, manifest.extractor.settings),
+            BiasModel(encoder, manifest.bias.settings),
+            Segmenter(encoder, manifest.segmenter.settings),
+            LeaningModel(encoder, manifest.leaning.settings),
+        )
+        for name in HEADS:
+            _load_weights(getattr(bundle, name), getattr(manifest, name), encoder, folder / f"{name}.safetensors")
+        return bundle
 
     def save(self, folder: Path) -> None:
         """`folder` must be new or empty. It appears whole or not at all."""
         with written_aside(folder) as draft:
             draft.mkdir()
-            for name, head in (("extractor", self.extractor), ("bias", self.bias)):
-                weights = {key: _stored(key, value) for key, value in head.state_dict().items()}
+            for name in HEADS:
+                weights = {key: _stored(key, value) for key, value in getattr(self, name).state_dict().items()}
                 save_file(weights, draft / f"{name}.safetensors")
             (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(self.manifest)) + b"\n")
 
     def analyze(self, document: Document) -> Prediction:
         passage = self.encoder.read(document)
+        prediction = self.graph_and_bias(passage)
+        self.add_leaning(passage, prediction)
+        return prediction
+
+    def segment(self, document: Document) -> list[Span]:
+        return self.segmenter.segment(self.encoder.read(document))
+
+    def graph_and_bias(self, passage: Passage) -> Prediction:
         extraction = extract(self.extractor, passage)
         scores = self.bias.probabilities([BiasInput.of(passage, extraction, self.bias.settings)])
         return Prediction(
@@ -60,6 +81,15 @@ class Bundle:
             relations=extraction.graph.relations,
             model=self.manifest.name,
         )
+
+    def add_leaning(self, passage: Passage, prediction: Prediction) -> None:
+        prediction.edus = self.segmenter.segment(passage)
+        units = Units.of(self.leaning.lexicon(), passage.document, prediction.edus, passage)
+        leaning, prediction.tree = leaning_and_tree(self.leaning, units)
+        if len(passage.document.text.split(maxsplit=FEWEST_WORDS)) >= FEWEST_WORDS:
+            prediction.leaning = leaning
+        else:
+            prediction.leaning_note = f"The text is too short to judge its leaning: that takes {FEWEST_WORDS} words."
 
 
 def _stored(key: str, value: torch.Tensor) -> torch.Tensor:

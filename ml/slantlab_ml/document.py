@@ -31,7 +31,15 @@ class Graph(Struct, kw_only=True):
 class Prediction(Graph, kw_only=True):
     bias: list[float] = []
     threshold: float = 0.5
+    edus: list[Span] = []
+    tree: list[int] = []  # for each EDU, the one that it depends on; -1 for the root
+    leaning: dict[str, float] | None = None
+    leaning_note: str | None = None  # why there is no leaning
     model: str = ""
+
+    @property
+    def likeliest_leaning(self) -> str | None:
+        return max(self.leaning, key=self.leaning.__getitem__) if self.leaning else None
 
 
 class Labels(Graph, kw_only=True):
@@ -69,6 +77,10 @@ class Document(Struct, kw_only=True):
     annotations: list[Annotation] = []
     labels: Labels | None = None
 
+    @property
+    def known(self) -> Labels:
+        return self.labels or Labels()
+
     def quote(self, span: Span) -> str:
         return self.text[span.start : span.end]
 
@@ -79,4 +91,4 @@ class Document(Struct, kw_only=True):
     def wording_digest(self) -> str:
         """The same for copies of a text that differ only in case, spacing or punctuation."""
         letters = "".join(filter(str.isalnum, self.text.casefold()))
-        return hashlib.sha256(letters.encode()).hexdigest()[:16]
+        return hashlib.sha256(letters.encode()).hexdigest()[:12]

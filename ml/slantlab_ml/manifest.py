@@ -1,5 +1,6 @@
 """What a model folder says about its weights. The web process reads this, so it must not import torch."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -7,14 +8,18 @@ import msgspec
 from msgspec import Struct
 
 from slantlab_ml.bias.settings import BiasSettings
+from slantlab_ml.discourse.settings import SegmenterSettings
+from slantlab_ml.document import Document
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.settings import ExtractorSettings
+from slantlab_ml.leaning.settings import LeaningSettings
 from slantlab_ml.training.schedule import Epoch, Schedule
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-MODEL_FILES = (MANIFEST, "extractor.safetensors", "bias.safetensors")
+HEADS = ("extractor", "bias", "segmenter", "leaning")
+MODEL_FILES = (MANIFEST, *(f"{head}.safetensors" for head in HEADS))
 STARTER = Path(__file__).parent / "starter"
 
 Settings = TypeVar("Settings")
@@ -28,7 +33,11 @@ class Component(Struct, Generic[Settings], kw_only=True):
     data: str
     history: list[Epoch] = []
     scores: dict[str, float] = {}
-    seen: list[str] = []  # wording digests of the articles that shaped it, which can never score it
+    seen: str = ""  # wording digests of the articles that shaped it, which can never score it, with spaces between
+
+
+def seen_list(documents: Iterable[Document], earlier: str = "") -> str:
+    return " ".join(sorted({*earlier.split(), *(document.wording_digest for document in documents)}))
 
 
 class Manifest(Struct, kw_only=True):
@@ -36,6 +45,8 @@ class Manifest(Struct, kw_only=True):
     name: str
     extractor: Component[ExtractorSettings]
     bias: Component[BiasSettings]
+    segmenter: Component[SegmenterSettings]
+    leaning: Component[LeaningSettings]
 
 
 class _Header(Struct):

@@ -8,10 +8,12 @@ from msgspec.structs import replace
 from slantlab_ml.bias.settings import BiasSettings
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.events.settings import TRIGGER, ExtractorSettings
+from slantlab_ml.leaning.settings import LeaningSettings
 from slantlab_ml.relations import FAMILIES
 from slantlab_ml.training.schedule import Schedule
 
 Mode = Literal["quick", "full"]
+FEW_ARTICLES = 3000
 
 
 class Preset(Struct, frozen=True):
@@ -22,6 +24,16 @@ class Preset(Struct, frozen=True):
     extractor_schedule: Schedule
     bias: BiasSettings
     bias_schedule: Schedule
+    leaning: LeaningSettings
+    leaning_schedule: Schedule
+
+    def leaning_for(self, articles: int, labels: tuple[str, ...]) -> tuple[LeaningSettings, Schedule]:
+        """A few articles cannot teach a vocabulary, and a great many take too long to pass through the encoder."""
+        settings = replace(self.leaning, labels=labels)
+        if articles > FEW_ARTICLES or not settings.phrase_buckets:
+            return settings, self.leaning_schedule
+        schedule = replace(self.leaning_schedule, epochs=4, rate=4e-4, least_steps=100)
+        return replace(settings, contextual=True, phrase_buckets=0), replace(schedule, batch=min(schedule.batch, 16))
 
 
 def in_mode(schedule: Schedule, mode: Mode) -> Schedule:
@@ -44,11 +56,15 @@ QUICK = Preset(
     Schedule(epochs=6, batch=16, rate=2e-3, weight_decay=0.05),
     BiasSettings(),
     Schedule(epochs=5, batch=4, rate=2e-3, weight_decay=2.0),
+    LeaningSettings(),
+    Schedule(epochs=3, batch=64, rate=1.5e-3, weight_decay=0.1),
 )
 FULL = replace(
     QUICK,
     extractor_schedule=in_mode(QUICK.extractor_schedule, "full"),
     bias_schedule=in_mode(QUICK.bias_schedule, "full"),
+    leaning=replace(QUICK.leaning, contextual=True),
+    leaning_schedule=in_mode(QUICK.leaning_schedule, "full"),
 )
 PAPER = Preset(
     EncoderSpec("allenai/longformer-base-4096", layers=None, window=4096, int8=False, sentence_markers=True),
@@ -72,9 +88,24 @@ PAPER = Preset(
         sampled_pairs=None,
     ),
     Schedule(epochs=5, batch=1, rate=2e-5, encoder_rate=1e-5, warmup=0.0, patience=5, seed=42),
+    LeaningSettings(
+        adversary=0.7,
+        direct=False,
+        glove="glove.6B.300d.txt",
+        unit_lstm=True,
+        semantic_width=200,
+        structure_width=200,
+        phrase_buckets=0,
+        dropout=0.5,
+        sampled_units=None,
+    ),
+    Schedule(epochs=10, batch=8, rate=0.01, weight_decay=0.0, adagrad=True, patience=10, seed=1),
 )
+SEGMENTER_SCHEDULE = Schedule(epochs=12, batch=2, rate=2e-3, weight_decay=0.1)
+BASELINE_SCHEDULE = Schedule(epochs=15, batch=4, rate=1e-4, encoder_rate=1e-4)
 PRESETS = {"quick": QUICK, "full": FULL, "paper": PAPER}
 
 # How a trained head goes on learning from a project's labels: gently, so that it keeps what it knew.
 CORRECT_EXTRACTOR = Schedule(epochs=3, batch=4, rate=2e-4, weight_decay=0.0, least_steps=30)
 CORRECT_BIAS = Schedule(epochs=4, batch=4, rate=3e-4, weight_decay=0.0, least_steps=30)
+CORRECT_LEANING = Schedule(epochs=2, batch=4, rate=2e-4, weight_decay=0.0, least_steps=30)

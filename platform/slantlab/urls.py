@@ -26,6 +26,7 @@ project_pages = [
     path("annotate/<int:key>/", labelling.workbench, name="workbench"),
     path("retrain/", training.retrain, name="retrain"),
     path("versions/<int:number>/promote/", training.promote, name="promote"),
+    path("settings/", labelling.settings, name="settings"),
     path("people/", projects.people, name="people"),
     path("people/<int:member>/remove/", projects.remove_member, name="remove-member"),
 ]

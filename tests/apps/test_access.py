@@ -43,6 +43,7 @@ def test_another_projects_admin_finds_nothing(project, member, add_articles):
     for route in filter(lambda route: "harbour-news" in route, routes()):
         answers = {getattr(outsider, method)(route).status_code for method in ("get", "post", "put")}
         assert answers - {405} == {404}, route
+    assert outsider.get("/api/v1/projects/a%00b/").status_code == 404
     assert [found["slug"] for found in outsider.get("/api/v1/projects/").json()["results"]] == ["other"]
 
 
@@ -59,6 +60,7 @@ def test_another_projects_admin_finds_nothing(project, member, add_articles):
         ("get", f"{API}/versions/", "admin reviewer reader"),
         ("get", f"{PAGES}/import/", "admin"),
         ("get", f"{PAGES}/people/", "admin"),
+        ("get", f"{PAGES}/settings/", "admin"),
         ("post", f"{PAGES}/retrain/", "admin"),
         ("post", f"{API}/retrain/", "admin"),
         ("post", f"{PAGES}/versions/0/promote/", "admin"),

@@ -108,6 +108,17 @@ def test_refusals_name_file_and_line(write, name, content, message):
     assert message in refusal(write(name, content))
 
 
+@pytest.mark.parametrize("ending", ["\r", "\r\n", "\r\r\n"])
+def test_line_endings_keep_paragraphs(write, ending):
+    assert read(write("a.txt", f"One.{ending}{ending}Two.{ending}"))[0].text == "One.\n\nTwo."
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+@pytest.mark.parametrize("content", ['[{"text": "A."},\n{"text": "B."}]', '{"text": "A."}\n{"text": "B."}'])
+def test_json_and_jsonl_under_either_name(write, name, content):
+    assert [found.text for found in read(write(name, content))] == ["A.", "B."]
+
+
 def test_rows_without_an_article_are_reported(write):
     skipped = []
     path = write("a.jsonl", jsonl({"text": " "}, {"text": "A."}, {"content": "It began… [+2100 chars]"}))

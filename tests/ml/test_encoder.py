@@ -1,3 +1,4 @@
+import dataclasses
 import os
 
 import numpy as np
@@ -48,7 +49,7 @@ def test_int8_states_and_predictions_stay_close_to_torch(starter, demo):
     exact = SharedEncoder(replace(starter.encoder.spec, int8=False))
     ours, theirs = (torch.cat([e.read(d).states() for d in demo]).float() for e in (starter.encoder, exact))
     assert torch.cosine_similarity(ours - ours.mean(0), theirs - theirs.mean(0)).mean() > 0.98
-    on_torch = type(starter)(starter.manifest, exact, starter.extractor, starter.bias)
+    on_torch = dataclasses.replace(starter, encoder=exact)
     scores = [np.concatenate([bundle.analyze(d).bias for d in demo]) for bundle in (starter, on_torch)]
     assert np.abs(scores[0] - scores[1]).mean() < 0.02
 

@@ -5,13 +5,14 @@ from slantlab_ml.bias.train import UNTOUCHED_WEIGHT, BiasExample
 from slantlab_ml.document import Annotation, Labels, Relation
 from slantlab_ml.events.corrections import corrected, edges_by_span
 from slantlab_ml.events.predict import extract
-from slantlab_ml.retrain import retrain, split
+from slantlab_ml.retrain import retrain
+from slantlab_ml.retrain.split import split
 from slantlab_ml.training.loop import Run
 from tests.samples import document
 
 
 def labelled(count, **annotation):
-    made = {"labels": Labels(bias=[True]), "annotations": [Annotation(**annotation)]}
+    made = {"labels": Labels(bias=[True, False]), "annotations": [Annotation(**annotation)]}
     return [document(f"Item {number}.", story=f"story {number // 3}", **made) for number in range(count)]
 
 
@@ -62,7 +63,7 @@ def test_a_few_corrections_are_learnt_without_upsetting_the_rest(starter, demo):
     demo[0].labels = Labels(
         bias=bias, untouched=list(range(1, len(bias))), events=events, relations=[replace(edge, source=0, target=1)]
     )
-    bundle, measures = retrain(demo[:1], starter, "quick", "test", Run())
+    bundle, measures = retrain(demo[:1], starter, ["left", "center", "right"], "quick", "test", Run())
 
     assert [(m.name, m.before, m.value, m.held_out) for m in measures] == [
         ("Sentence labels learnt", 0, 1, False),

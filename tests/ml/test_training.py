@@ -1,6 +1,7 @@
 """The training loop and every preset, on tiny encoders with random weights."""
 
 import copy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from msgspec.structs import replace
 from slantlab_ml.bias.inputs import BiasInput
 from slantlab_ml.bias.train import BiasExample, calibrate, new_bias_model, train_bias
 from slantlab_ml.bundle import Bundle
+from slantlab_ml.discourse.segmenter import Segmenter
+from slantlab_ml.discourse.settings import SegmenterSettings
 from slantlab_ml.document import Labels
 from slantlab_ml.encoder.module import TokenEncoder
 from slantlab_ml.encoder.shared import shared_encoder
@@ -18,6 +21,7 @@ from slantlab_ml.events.examples import EventExample
 from slantlab_ml.events.predict import extract
 from slantlab_ml.events.prepared import Prepared
 from slantlab_ml.events.train import label_loss, train_extractor
+from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.manifest import Component, Manifest
 from slantlab_ml.presets import FULL, PAPER, QUICK
 from slantlab_ml.training.loop import Run
@@ -113,11 +117,19 @@ def test_the_encoder_is_fine_tuned_saved_and_kept_private(
     encoder.read(demo[1]).states()
     assert torch.equal(encoder.read(demo[0]).states(), frozen)
 
-    cards = [
-        Component(encoder=spec, encoder_fingerprint=encoder.fingerprint, settings=settings, schedule=schedule, data="")
-        for settings, schedule in zip((preset.extractor, preset.bias), schedules, strict=True)
-    ]
-    bundle = Bundle(Manifest(name="tiny", extractor=cards[0], bias=cards[1]), encoder, extractor, bias)
+    card = partial(Component, encoder=spec, encoder_fingerprint=encoder.fingerprint, data="")
+    manifest = Manifest(
+        name="tiny",
+        extractor=card(settings=preset.extractor, schedule=schedules[0]),
+        bias=card(settings=preset.bias, schedule=schedules[1]),
+        segmenter=card(settings=SegmenterSettings(), schedule=QUICK.bias_schedule),
+        leaning=card(settings=QUICK.leaning, schedule=QUICK.leaning_schedule),
+    )
+    others = (
+        Segmenter(encoder, SegmenterSettings()).to(bias.device),
+        LeaningModel(encoder, QUICK.leaning).to(bias.device),
+    )
+    bundle = Bundle(manifest, encoder, extractor, bias, *others)
     bundle.save(tmp_path / "model")
     loaded = Bundle.load(tmp_path / "model")
     torch.testing.assert_close(loaded.bias.private_encoder.state_dict(), bias.private_encoder.state_dict())

@@ -52,7 +52,7 @@ def test_import_predict_correct_retrain_export(server, sign_in):
     annotator.get_by_role("link", name="Start annotating").click()
     expect(annotator.get_by_role("heading", level=1)).to_have_text(before.title)
     expect(annotator.locator("#position")).to_have_text(f"Sentence 1 of {len(suggested)}")
-    for key in ("f", "j", "Space", "k", "k"):
+    for key in ("f", "j", "Space", "k", "k", "l", "l"):
         annotator.keyboard.press(key)
 
     rows = annotator.locator("#edges li")
@@ -83,6 +83,9 @@ def test_import_predict_correct_retrain_export(server, sign_in):
     assert after.labels.untouched == list(range(2, len(suggested)))
     decided = {kind: key for key, (kind, _) in edges_by_span(after.labels).items()}
     assert set(decided) == {"overlap", "none", "contains"}
+
+    assert after.labels.leaning == sorted(before.prediction.leaning, key=before.prediction.leaning.get)[1]
+    assert after.prediction.leaning[after.labels.leaning] > before.prediction.leaning[after.labels.leaning]
 
     old, new = edges_by_span(before.prediction), edges_by_span(after.prediction)
     assert (after.prediction.bias[0] > after.prediction.threshold) != suggested[0]

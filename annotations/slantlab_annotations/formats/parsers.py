@@ -29,6 +29,9 @@ def parse_text(text: str) -> Records:
 
 
 def parse_jsonl(text: str) -> Records:
+    if re.match(r"\s*\[", text):  # one array, under the other extension
+        yield from parse_json(text)
+        return
     for number, line in enumerate(_lines(text), 1):
         if line.strip():
             yield f"line {number}", _record(_json(line.rstrip(), number), f"line {number}")

@@ -12,7 +12,7 @@ from slantlab_annotations.formats import archives
 from slantlab_annotations.formats.dates import day_comes_first
 from slantlab_annotations.formats.parsers import PARSERS, PlacedError
 from slantlab_annotations.formats.records import NoArticleError, completed, match_fields, to_document
-from slantlab_ml.corpora import basil
+from slantlab_ml.corpora import allsides, basil, hyperpartisan
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
 
@@ -23,6 +23,11 @@ LARGEST_FILE = 2 * 10**9
 SUFFIXES = (*PARSERS, *archives.SUFFIXES)
 # What English text is saved in, the likeliest first.
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_CORPORA: dict[str, Callable[[Path], Iterator[Document]]] = {
+    basil.ANNOTATION_FILES: basil.read_basil,
+    allsides.SPLIT_FILES: allsides.read_allsides,
+    hyperpartisan.ARTICLE_FILES: hyperpartisan.read_hyperpartisan,
+}
 _KINDS = "JSONL, JSON, CSV, TSV, text or an archive of these"
 
 
@@ -58,9 +63,10 @@ def _read(path: Path, skip: Skip) -> Iterator[Document]:
 
 
 def _read_folder(folder: Path, skip: Skip, *, in_archive: bool = False) -> Iterator[Document]:
-    if any(folder.glob(basil.ANNOTATION_FILES)):
-        yield from map(completed, basil.read_basil(folder))
-        return
+    for telltale, read_corpus in _CORPORA.items():
+        if any(folder.glob(telltale)):
+            yield from map(completed, read_corpus(folder))
+            return
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "__MACOSX")):
             continue
@@ -108,4 +114,4 @@ def _text_of(path: Path) -> str:
     if not matches:
         raise PlacedError("line 1", "this is not text in UTF-8, UTF-16 or Windows-1252")
     # Its own ranking can prefer a misreading of UTF-8 that holds unusual characters.
-    return re.sub(r"\r+\n?", "\n", str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding))))
+    return re.sub(r"\r\r?\n|\r", "\n", str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding))))

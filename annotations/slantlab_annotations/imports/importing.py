@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.formats.read import Skip, named_as, read_documents
+from slantlab_annotations.labelling.leanings import ImportedLeanings
 from slantlab_annotations.labelling.saving import store_imported
 from slantlab_annotations.predictions.analysis import request_analysis
 from slantlab_annotations.projects.models import Project
@@ -69,9 +70,11 @@ def _store(project: Project, documents: Iterable[Document], report: ImportReport
     """All or nothing: an error in any file leaves the project as it was."""
     with connection.cursor() as cursor:  # imports into one project take turns, while annotators go on
         cursor.execute("SELECT pg_advisory_xact_lock(%s)", [project.pk])
-    remaining = iter(documents)
+    leanings = ImportedLeanings(project)
+    remaining = map(leanings.note, documents)
     while batch := list(islice(remaining, _BATCH)):
         _store_batch(project, batch, report)
+    leanings.settle()
     if report.added:
         request_analysis(project)
 

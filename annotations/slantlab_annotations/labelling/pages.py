@@ -1,12 +1,35 @@
 import msgspec
+from django import forms
+from django.contrib import messages
+from django.contrib.postgres.forms import SimpleArrayField
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
+from slantlab_annotations.http import refusal_shown
+from slantlab_annotations.labelling.leanings import configure
 from slantlab_annotations.labelling.queue import next_assignment
 from slantlab_annotations.labelling.work import own_assignment, work_of
-from slantlab_annotations.projects.access import ANNOTATE, access_project
+from slantlab_annotations.projects.access import ANNOTATE, MANAGE, access_project
 from slantlab_ml.relations import FAMILIES, inverse
+
+
+class SettingsForm(forms.Form):
+    leaning_labels = SimpleArrayField(
+        forms.CharField(), help_text="With commas between, such as: mainstream, hyperpartisan"
+    )
+    show_outlet = forms.BooleanField(required=False, label="Show annotators the outlet")
+
+
+def settings(request: HttpRequest, slug: str) -> HttpResponse:
+    access = access_project(request, slug, MANAGE)
+    form = SettingsForm(request.POST or None, initial=vars(access.project))
+    if form.is_valid():
+        with refusal_shown(request):
+            configure(access.project, **form.cleaned_data)
+            messages.success(request, "The settings are saved.")
+            return redirect("project", slug)
+    return render(request, "labelling/settings.html", {"access": access, "form": form})
 
 
 @never_cache

@@ -21,6 +21,7 @@ class Submission(document.Graph, kw_only=True, forbid_unknown_fields=True):
 
     bias: list[bool | None] = []
     rejected_events: list[document.Span] = []
+    leaning: str | None = None
     accept_suggestions: bool = False
     seconds: Annotated[float, msgspec.Meta(ge=0)] | None = None
     revision: int = 0  # the one that this replaces
@@ -57,16 +58,19 @@ def _as_annotation(assignment: Assignment, submission: Submission) -> document.A
         events=submission.events,
         relations=[msgspec.structs.replace(edge, score=None) for edge in submission.relations],
         rejected_events=submission.rejected_events,
+        leaning=submission.leaning,
         suggestions_shown=shown is not None,
         suggested_by=str(assignment.prediction.version) if assignment.prediction else None,
         selected_by=assignment.selected_by,
         seconds=submission.seconds,
     )
     check_labels(made, assignment.article.document())
+    if made.leaning is not None and made.leaning not in (labels := assignment.article.project.leaning_labels):
+        raise SlantlabError(f"The leaning must be one of {', '.join(labels)}.")
     if shown and submission.accept_suggestions:
         made.untouched = [index for index, label in enumerate(made.bias) if label is None]
         made.bias = [s if label is None else label for label, s in zip(made.bias, shown.suggestions, strict=True)]
-    if all(label is None for label in made.bias) and not (made.events or made.rejected_events):
+    if all(label is None for label in made.bias) and not (made.events or made.rejected_events or made.leaning):
         raise SlantlabError("Nothing is labelled yet. Label a sentence, or skip the article.")
     return made
 

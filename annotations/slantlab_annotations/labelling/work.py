@@ -3,18 +3,22 @@
 from django.shortcuts import get_object_or_404
 from msgspec import Struct
 
+from slantlab_annotations.articles.models import Article
 from slantlab_annotations.labelling.models import Assignment
 from slantlab_annotations.projects.access import Access
 from slantlab_ml.document import Annotation, Prediction, Span
+from slantlab_ml.outlets import hide_outlet
 
 
 class Work(Struct):
-    """An assignment. It names neither outlet nor anyone else's labels, which would sway the annotator."""
+    """An assignment. It holds nobody else's labels and, unless the project shows it, not the outlet's name."""
 
     id: int
     title: str
     text: str
+    source: str | None
     sentences: list[Span]
+    leaning_labels: list[str]
     selected_by: str
     prediction: Prediction | None
     annotation: Annotation | None
@@ -23,17 +27,24 @@ class Work(Struct):
 
 def own_assignment(access: Access, key: int) -> Assignment:
     own = access.user.assignments.filter(article__project=access.project)
-    return get_object_or_404(own.select_related("article", "prediction__version"), pk=key)
+    return get_object_or_404(own.select_related("article__project", "prediction__version"), pk=key)
+
+
+def for_annotator(article: Article, text: str) -> str:
+    return text if article.project.show_outlet else hide_outlet(article.document(), text)
 
 
 def work_of(assignment: Assignment) -> Work:
     article, shown = assignment.article.document(), assignment.shown
+    project = assignment.article.project
     latest = assignment.annotations.filter(current=True).first()
     return Work(
         assignment.pk,
-        article.title,
-        article.text,
+        for_annotator(assignment.article, article.title),
+        for_annotator(assignment.article, article.text),
+        article.source if project.show_outlet else None,
         article.sentences,
+        project.leaning_labels,
         assignment.selected_by,
         shown.unpacked() if shown else None,
         latest.unpacked() if latest else None,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from slantlab_ml.document import Document, Graph, Labels
+from slantlab_ml.document import Document, Graph
 from slantlab_ml.events.corrections import corrected
 
 
@@ -27,7 +27,7 @@ class Sentence:
 
 
 def sentences_of(document: Document) -> list[Sentence]:
-    prediction, labels = document.prediction, document.labels or Labels()
+    prediction, labels = document.prediction, document.known
     untouched = set(labels.untouched)
     rows = [
         Sentence(

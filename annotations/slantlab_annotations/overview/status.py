@@ -9,6 +9,8 @@ from slantlab_annotations.projects.models import Project
 class ProjectStatus(Struct):
     slug: str
     name: str
+    leaning_labels: list[str]
+    show_outlet: bool
     articles: int
     analysed: int  # by the serving version
     failed: int
@@ -22,6 +24,8 @@ def status_of(project: Project) -> ProjectStatus:
     return ProjectStatus(
         project.slug,
         project.name,
+        project.leaning_labels,
+        project.show_outlet,
         project.articles.count(),
         version.predictions.count() if version else 0,
         version.failures.count() if version else 0,

@@ -25,9 +25,10 @@ ARTICLES_A_TURN = 1000
 
 @transaction.atomic
 def request_analysis(project: Project) -> Job:
-    serving_version(project)
+    version = serving_version(project)
     job, new = open_job(project, Kind.ANALYSIS)
     if new:
+        version.failures.all().delete()  # the cause may have been the machine's rather than the article's
         publish_on_commit(job)
     else:
         Job.objects.filter(pk=job.pk).update(again=True)

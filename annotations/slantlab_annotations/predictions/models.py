@@ -10,6 +10,8 @@ from slantlab_ml.select import uncertainty
 
 # MessagePack of events (start, end) and edges (source, target, index into TYPES, score in thousandths).
 _PackedGraph = tuple[list[tuple[int, int]], list[tuple[int, int, int, int]]]
+# MessagePack of EDUs (start, end, head).
+_PackedTree = list[tuple[int, int, int]]
 
 
 class Prediction(models.Model):
@@ -18,6 +20,9 @@ class Prediction(models.Model):
     bias = ArrayField(models.FloatField())
     threshold = models.FloatField()
     graph = models.BinaryField()
+    tree = models.BinaryField()
+    leaning = models.JSONField(null=True)  # pairs of label and probability, since JSONB would reorder keys
+    leaning_note = models.TextField()
     uncertainty = models.FloatField()
 
     class Meta:
@@ -37,11 +42,15 @@ class Prediction(models.Model):
             bias=made.bias,
             threshold=made.threshold,
             graph=msgspec.msgpack.encode((events, edges)),
+            tree=msgspec.msgpack.encode([(e.start, e.end, head) for e, head in zip(made.edus, made.tree, strict=True)]),
+            leaning=made.leaning and list(made.leaning.items()),
+            leaning_note=made.leaning_note or "",
             uncertainty=uncertainty(made.bias, made.threshold),
         )
 
     def unpacked(self) -> document.Prediction:
         events, edges = msgspec.msgpack.decode(self.graph, type=_PackedGraph)
+        units = msgspec.msgpack.decode(self.tree, type=_PackedTree)
         return document.Prediction(
             bias=self.bias,
             threshold=self.threshold,
@@ -50,6 +59,10 @@ class Prediction(models.Model):
                 document.Relation(source, target, FAMILY_OF[TYPES[kind]], TYPES[kind], score / 1000)
                 for source, target, kind, score in edges
             ],
+            edus=[document.Span(start, end) for start, end, _ in units],
+            tree=[head for _, _, head in units],
+            leaning=self.leaning and dict(self.leaning),
+            leaning_note=self.leaning_note or None,
             model=str(self.version),
         )
 
@@ -63,7 +76,7 @@ class Prediction(models.Model):
 
 
 class AnalysisFailure(models.Model):
-    """An article that a version could not analyse. It is not tried again, so it cannot hold up the rest."""
+    """An article that a version could not analyse. Only a later job tries it again, so it holds up nothing."""
 
     article = models.ForeignKey(Article, models.CASCADE, related_name="failures")
     version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="failures")

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 
 from slantlab_annotations.accounts.authentication import actor
 from slantlab_annotations.accounts.models import User
+from slantlab_annotations.formats.records import storable
 from slantlab_annotations.projects.models import Membership, Project, Role
 
 ENTER = frozenset(Role)
@@ -43,7 +44,7 @@ def visible_projects(user: User) -> QuerySet[Project]:
 def access_project(request: HttpRequest | Request, slug: str, roles: frozenset[Role]) -> Access:
     """A project that one is not in answers like one that does not exist."""
     user = actor(request)
-    if not (project := visible_projects(user).filter(slug=slug).first()):
+    if not (project := visible_projects(user).filter(slug=storable(slug)).first()):
         raise Http404("There is no such project, or you are not in it.")
     role = Role.ADMIN if user.is_superuser else Membership.objects.get(project=project, user=user).role
     if role not in roles:

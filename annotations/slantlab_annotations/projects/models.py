@@ -1,12 +1,22 @@
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from slantlab_annotations.accounts.models import User
+from slantlab_ml.leaning.settings import DEFAULT_LABELS
+
+LONGEST_LABEL, MOST_LABELS = 40, 12
+
+
+def default_leaning_labels() -> list[str]:
+    return list(DEFAULT_LABELS)
 
 
 class Project(models.Model):
     name = models.CharField(max_length=100)
     slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
     overlap = models.PositiveSmallIntegerField(default=1, help_text="How many people label each article.")
+    leaning_labels = ArrayField(models.CharField(max_length=LONGEST_LABEL), default=default_leaning_labels)
+    show_outlet = models.BooleanField(default=False)  # to annotators, whose view of an outlet would sway them
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

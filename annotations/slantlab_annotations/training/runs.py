@@ -57,6 +57,7 @@ def train(job: Job, progress: Progress) -> str:
             bundle, scores = retrain(
                 read_snapshot(run.snapshot),
                 load_bundle(run.parent.folder),
+                job.project.leaning_labels,
                 job.options["mode"],
                 f"{job.project.slug}, snapshot {run.snapshot}",
                 Run(progress, checkpoints),

@@ -12,12 +12,11 @@ from slantlab_ml.corpora import basil, biasedsents
 from slantlab_ml.corpora.files import MissingCorpusError
 from slantlab_ml.document import Document
 from slantlab_ml.encoder.shared import shared_encoder
-from slantlab_ml.evaluation.bootstrap import interval, resampled
+from slantlab_ml.evaluation.bootstrap import f1_row
 from slantlab_ml.evaluation.folds import CrossValidation, Flags, story_folds
-from slantlab_ml.evaluation.table import Row, Table, percent, prf
+from slantlab_ml.evaluation.table import Row, Table, prf
 from slantlab_ml.events.predict import extract
 from slantlab_ml.manifest import STARTER
-from slantlab_ml.metrics import Score
 from slantlab_ml.presets import Preset
 from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.relations import FAMILIES
@@ -106,7 +105,7 @@ def evaluate_bias(
         by_story.rows += [row(system, s, folds, "by story", 1) for system, s in ablations(preset.bias).items()]
         by_story.rows.append(row(f"{FULL}, one seed", preset.bias, folds, "by story", 1))
     by_story.rows.append(row(FULL, preset.bias, folds, "by story", seeds))
-    if {document.wording_digest for document in documents}.isdisjoint(starter.manifest.bias.seen):
+    if {document.wording_digest for document in documents}.isdisjoint(starter.manifest.bias.seen.split()):
         made = map(starter.analyze, documents)
         flags = [[score > prediction.threshold for score in prediction.bias] for prediction in made]
         by_story.rows.append(scored("Starter, never trained on this corpus", documents, [flags]))
@@ -125,12 +124,8 @@ def evaluate_bias(
 
 
 def scored(name: str, documents: Sequence[Document], runs: Sequence[Flags]) -> Row:
-    """The mean over runs, with a bootstrap interval of that mean."""
-    gold = [np.array(d.labels.bias if d.labels else [], dtype=np.bool_) for d in documents]
+    gold = [np.array(d.known.bias, dtype=np.bool_) for d in documents]
     counts = np.array(  # [runs, articles, 3]
         [[((g & f).sum(), sum(f), g.sum()) for g, f in zip(gold, flags, strict=True)] for flags in runs]
     )
-    right, flagged, biased = (resampled(len(gold)) @ counts).transpose(2, 0, 1)
-    drawn = (200 * right / np.maximum(flagged + biased, 1)).mean(axis=0)
-    mean = Score.mean([Score.of_counts(*totals) for totals in counts.sum(axis=1)])
-    return Row(name, percent(mean), {"F1": interval(drawn)})
+    return f1_row(name, counts)

@@ -1,6 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from slantlab_ml.evaluation.table import Row, percent
+from slantlab_ml.metrics import Score
+
 _DRAWS = 2000
 
 
@@ -12,3 +15,25 @@ def resampled(articles: int) -> NDArray[np.int64]:
 def interval(figures: NDArray[np.floating]) -> tuple[float, float]:
     low, high = np.percentile(figures, [2.5, 97.5]).round(2).tolist()
     return low, high
+
+
+def f1_row(name: str, counts: NDArray[np.int64]) -> Row:
+    """The mean over runs, with an interval of that mean. `counts` is [runs, articles, (right, predicted, gold)]."""
+    right, predicted, gold = (resampled(counts.shape[1]) @ counts).transpose(2, 0, 1)
+    drawn = (200 * right / np.maximum(predicted + gold, 1)).mean(axis=0)
+    mean = Score.mean([Score.of_counts(*totals) for totals in counts.sum(axis=1)])
+    return Row(name, percent(mean), {"F1": interval(drawn)})
+
+
+def accuracy_row(name: str, predicted: NDArray[np.int64], gold: NDArray[np.int64]) -> Row:
+    """Accuracy and macro F1 of one label per article."""
+    classes = np.union1d(predicted, gold)
+    said, truth = predicted[:, None] == classes, gold[:, None] == classes
+    draws = np.vstack([np.ones(len(gold)), resampled(len(gold))])  # the first row is the sample itself
+    right = draws @ (said & truth)
+    figures = {
+        "Accuracy": 100 * right.sum(axis=1) / len(gold),
+        "Macro F1": (200 * right / np.maximum(draws @ said + draws @ truth, 1)).mean(axis=1),
+    }
+    measured = {column: round(float(values[0]), 2) for column, values in figures.items()}
+    return Row(name, measured, {column: interval(values[1:]) for column, values in figures.items()})

@@ -2,11 +2,9 @@
 
 import dataclasses
 import hashlib
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -16,13 +14,13 @@ from slantlab_ml.corpora.files import find
 from slantlab_ml.corpora.maven import read_official
 from slantlab_ml.encoder.shared import shared_encoder
 from slantlab_ml.evaluation.coreference import coreference_scores
+from slantlab_ml.evaluation.folds import saved_as
 from slantlab_ml.evaluation.table import Row, Table, percent, prf
 from slantlab_ml.events.decode import clusters, link_scores
 from slantlab_ml.events.examples import EventExample
 from slantlab_ml.events.prepared import Decisions, Output, prepare_all
 from slantlab_ml.events.settings import TRIGGER
 from slantlab_ml.events.train import train_extractor
-from slantlab_ml.home import private_folder
 from slantlab_ml.manifest import STARTER
 from slantlab_ml.metrics import Score
 from slantlab_ml.presets import Preset
@@ -89,10 +87,8 @@ def evaluate_maven(root: Path, preset: Preset, progress: Progress) -> list[Table
     examples, test = (prepare_all(encoder, list(read_official(file)), progress) for file in files)
     validation = examples[::10]
     train = [example for index, example in enumerate(examples) if index % 10]
-    key = hashlib.sha256(files[0].read_bytes() + msgspec.json.encode(preset)).hexdigest()[:24]
-    run = Run(progress, private_folder("checkpoints") / key)
+    run = Run(progress, saved_as([hashlib.sha256(files[0].read_bytes()).hexdigest(), preset]))
     extractor, _ = train_extractor(preset.extractor, train, validation, preset.extractor_schedule, run)
-    shutil.rmtree(private_folder("checkpoints") / key)
     parts = [[Output.of(extractor, example) for example in part] for part in (validation, test)]
     return [
         Table(

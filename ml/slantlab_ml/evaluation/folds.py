@@ -21,6 +21,15 @@ from slantlab_ml.training.schedule import Schedule
 Flags = list[list[bool]]  # by article, then by sentence
 
 
+def saved_as(inputs: object) -> Path:
+    """Where the result for these inputs is kept. A change to the models' code gives another place."""
+    digest = hashlib.sha256(msgspec.json.encode(inputs))
+    for package in ("bias", "events", "leaning", "training"):
+        for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
+            digest.update(source.read_bytes())
+    return private_folder("evaluations") / digest.hexdigest()[:24]
+
+
 def story_folds(documents: Sequence[Document], most: int = 10) -> list[int]:
     stories = sorted({document.story for document in documents})
     return [stories.index(document.story) % most for document in documents]
@@ -35,9 +44,8 @@ class CrossValidation:
 
     def examples(self, settings: BiasSettings) -> list[BiasExample]:
         return [
-            BiasExample.of(self.encoder.read(document), document.labels, extraction, settings)
+            BiasExample.of(self.encoder.read(document), document.known, extraction, settings)
             for document, extraction in zip(self.documents, self.extractions, strict=True)
-            if document.labels
         ]
 
     def flags(self, settings: BiasSettings, schedule: Schedule, folds: Sequence[int], stage: str) -> Flags:
@@ -45,8 +53,7 @@ class CrossValidation:
         count, examples = max(folds) + 1, self.examples(settings)
         flags: dict[int, list[bool]] = {}
         for tested in tracked(range(count), stage, self.progress):
-            key = hashlib.sha256(msgspec.json.encode([self._digest, settings, schedule, folds, tested])).hexdigest()
-            saved = private_folder("evaluations") / f"{key[:24]}.json"
+            saved = saved_as([self._digest, settings, schedule, folds, tested])
             if not saved.exists():
                 # 0 tests, 1 validates, and the rest train.
                 roles = [(tested - fold) % count for fold in folds]
@@ -66,11 +73,8 @@ class CrossValidation:
 
     @cached_property
     def _digest(self) -> str:
-        """Of everything that a fold's result depends on besides its settings, this package's code included."""
+        """Of everything that a fold's result depends on besides its settings."""
         digest = hashlib.sha256(msgspec.json.encode([self.documents, self.encoder.spec, self.encoder.fingerprint]))
         for extraction in self.extractions:
             digest.update(msgspec.json.encode(extraction.graph))
-        for package in ("bias", "training"):
-            for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
-                digest.update(source.read_bytes())
         return digest.hexdigest()

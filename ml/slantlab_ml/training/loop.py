@@ -57,7 +57,9 @@ def fit(
         for step, batch in enumerate(batches, epoch * steps_per_epoch):
             run.progress(f"Training the {name}", step, steps)
             for group in optimiser.param_groups:
-                group["lr"] = group["peak_rate"] * _warm_then_decay(step, steps, schedule.warmup)
+                group["lr"] = group["peak_rate"] * (
+                    1 if schedule.adagrad else _warm_then_decay(step, steps, schedule.warmup)
+                )
             optimiser.zero_grad()
             with precision:
                 value = loss([examples[index] for index in batch], random)
@@ -91,7 +93,5 @@ def _optimiser(head: Head, schedule: Schedule) -> torch.optim.Optimizer:
         rate = schedule.encoder_rate if name.startswith("private_encoder.") else schedule.rate
         decay = schedule.weight_decay if parameter.ndim > 1 else 0.0
         groups.setdefault((rate, decay), []).append(parameter)
-    return torch.optim.AdamW(
-        [{"params": group, "peak_rate": rate, "weight_decay": decay} for (rate, decay), group in groups.items()],
-        fused=True,
-    )
+    options = [{"params": group, "peak_rate": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
+    return torch.optim.Adagrad(options) if schedule.adagrad else torch.optim.AdamW(options, fused=True)

@@ -7,7 +7,8 @@ class Schedule(Struct, frozen=True, kw_only=True):
     rate: float = 1e-3
     encoder_rate: float = 0.0  # above zero, the head fine-tunes a private copy of the encoder
     weight_decay: float = 0.01
-    warmup: float = 0.1  # share of the steps
+    warmup: float = 0.1  # share of the steps, after which the rate falls to zero
+    adagrad: bool = False  # in place of AdamW, and at a constant rate
     least_steps: int = 0  # a handful of articles gets more epochs, to be learnt at all
     patience: int = 3  # epochs without a better validation score before training stops
     seed: int = 0

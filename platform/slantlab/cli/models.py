@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from slantlab.cli.terminal import check_new_folder, progress_bars
 from slantlab_ml.manifest import STARTER, read_manifest
-from slantlab_ml.presets import PRESETS
+from slantlab_ml.presets import BASELINE_SCHEDULE, PRESETS
 
 data_option = click.option(
     "--data",
@@ -41,27 +41,49 @@ def build_starter(data: Path, output: Path) -> None:
 
 
 @click.command()
-@click.argument("benchmark", type=click.Choice(["basil", "biasedsents", "events", "maven-ere"]))
+@click.argument(
+    "benchmark", type=click.Choice(["basil", "biasedsents", "events", "maven-ere", "gum", "allsides", "hyperpartisan"])
+)
 @data_option
 @click.option("--preset", "preset_name", type=click.Choice(list(PRESETS)), default="quick", show_default=True)
 @click.option("--encoder", help="A Hugging Face model or a folder, in place of the preset's.")
+@click.option("--glove", type=click.Path(exists=True, dir_okay=False), help="Word vectors for the leaning model.")
 @click.option("--seeds", type=click.IntRange(min=1), default=3, show_default=True, help="Runs of the bias model.")
-@click.option("--ablations", is_flag=True, help="Also train the bias model's baselines and ablations.")
+@click.option("--ablations", is_flag=True, help="Also train the model's baselines and ablations.")
+@click.option("--baseline", metavar="ENCODER", help="For leaning, also fine-tune this encoder on sliding windows.")
+@click.option("--baseline-epochs", type=click.IntRange(min=1), default=BASELINE_SCHEDULE.epochs, show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="Print the tables as JSON.")
 def evaluate(
-    benchmark: str, data: Path, preset_name: str, encoder: str | None, seeds: int, ablations: bool, as_json: bool
+    benchmark: str,
+    data: Path,
+    preset_name: str,
+    encoder: str | None,
+    glove: str | None,
+    seeds: int,
+    ablations: bool,
+    baseline: str | None,
+    baseline_epochs: int,
+    as_json: bool,
 ) -> None:
     """Print a paper's table beside our figures. A run that was stopped goes on where it was."""
     preset = PRESETS[preset_name]
-    if encoder:
-        preset = replace(preset, encoder=replace(preset.encoder, name=encoder))
-    from slantlab_ml.evaluation import bias, events
+    preset = replace(
+        preset,
+        encoder=replace(preset.encoder, name=encoder or preset.encoder.name),
+        leaning=replace(preset.leaning, glove=glove or preset.leaning.glove),
+    )
+    from slantlab_ml.evaluation import bias, events, leaning, segmenter
 
     with progress_bars() as progress:
-        if benchmark == "events":
+        if benchmark in bias.CORPORA:
+            tables = bias.evaluate_bias(benchmark, data, preset, seeds, ablations, progress)
+        elif benchmark == "events":
             tables = events.evaluate_starter(data, progress)
         elif benchmark == "maven-ere":
             tables = events.evaluate_maven(data, preset, progress)
+        elif benchmark == "gum":
+            tables = segmenter.evaluate_gum(data, progress)
         else:
-            tables = bias.evaluate_bias(benchmark, data, preset, seeds, ablations, progress)
+            windows = (baseline, replace(BASELINE_SCHEDULE, epochs=baseline_epochs)) if baseline else None
+            tables = leaning.evaluate_leaning(benchmark, data, preset, ablations, windows, progress)
     click.echo(msgspec.json.encode(tables) if as_json else "\n".join(map(str, tables)))

@@ -17,6 +17,7 @@ export class Draft {
     this.letters = Array.from(work.text);
     const untouched = new Set(annotation?.untouched);
     this.bias = work.sentences.map((_, index) => (untouched.has(index) ? null : annotation?.bias[index] ?? null));
+    this.leaning = annotation?.leaning ?? null;
 
     const spans = [...(prediction?.events ?? []), ...(annotation?.events ?? [])];
     const distinct = new Map(spans.map((span) => [keyOf(span), span]));
@@ -74,6 +75,7 @@ export class Draft {
     const used = [...new Set([...decided.flatMap((edge) => [edge.source, edge.target]), ...alone])].sort((a, b) => a - b);
     return {
       bias: this.bias,
+      leaning: this.leaning,
       events: used.map((index) => this.events[index]),
       rejected_events: this.work.annotation?.rejected_events ?? [],
       relations: decided.map(({ source, target, family, decided: type }) => (

@@ -3,6 +3,7 @@ import { find, percent } from "./dom.js";
 import { Draft } from "./draft.js";
 import { EdgePanel } from "./edges.js";
 import { handleFinishing } from "./finish.js";
+import { offerLeanings } from "./leaning.js";
 
 const { work, types } = JSON.parse(find("#data", HTMLScriptElement).text);
 const draft = new Draft(work, types);
@@ -59,6 +60,7 @@ const KEYS = {
   b: () => label(true, 1),
   n: () => label(false, 1),
   f: () => label(!shown(), 0),
+  l: offerLeanings(draft),
   " ": () => label(shown(), 1),
 };
 

@@ -1,0 +1,1 @@
+"""Elementary discourse units (EDUs): the clauses that the leaning model reads."""

@@ -1,0 +1,55 @@
+"""What a leaning model does besides being right or wrong: the shape of its trees, and what a masthead does to it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from msgspec.structs import astuple, replace
+
+from slantlab_ml.document import Document
+from slantlab_ml.evaluation.table import Row, Table
+from slantlab_ml.leaning.examples import LeaningExample, leaning_examples
+from slantlab_ml.leaning.model import LeaningModel
+from slantlab_ml.leaning.predict import calibrated, leaning_and_tree, logits_of
+from slantlab_ml.leaning.tree import shape_of
+from slantlab_ml.progress import silent
+from slantlab_ml.sentences import split_sentences
+
+_SAMPLE = 300
+MASTHEADS: dict[str, Callable[[str], str]] = {
+    "(CNN)": lambda text: f"(CNN) {text}",
+    "Fox News": lambda text: f"Fox News\n\n{text}\n\nFox News contributed to this report.",
+    "newsletter footer": lambda text: (
+        f"{text}\n\nSign up for our newsletter to get the day's top stories in your inbox."
+    ),
+}
+
+
+def shape_table(model: LeaningModel, examples: Sequence[LeaningExample]) -> Table:
+    shapes = [astuple(shape_of(leaning_and_tree(model, example.units)[1])) for example in examples[:_SAMPLE]]
+    means = dict(
+        zip(("Height", "Depth", "Leaves", "Arc length"), np.mean(shapes, axis=0).round(2).tolist(), strict=True)
+    )
+    row = Row("Mean", means, published={"height": 6.36, "leaves": 0.87, "arc length": 0.35})
+    return Table(
+        f"Trees of {len(shapes)} test articles", [row], ["Height counts distinct heads, as the paper's tools do."]
+    )
+
+
+def masthead_table(models: dict[str, LeaningModel], documents: Sequence[Document]) -> Table:
+    sample = documents[:_SAMPLE]
+
+    def probabilities(model: LeaningModel, change: Callable[[str], str]) -> np.ndarray:
+        changed = [replace(d, text=text, sentences=split_sentences(text)) for d in sample for text in [change(d.text)]]
+        examples = leaning_examples(changed, model.lexicon(), model.settings, None, silent)
+        return calibrated(model, logits_of(model, [example.units for example in examples]))
+
+    rows = []
+    for name, model in models.items():
+        plain = probabilities(model, str)
+        for masthead, change in MASTHEADS.items():
+            marked = probabilities(model, change)
+            moved, flipped = np.abs(marked - plain).max(axis=1), marked.argmax(axis=1) != plain.argmax(axis=1)
+            figures = {"Mean move": moved.mean(), "Largest move": moved.max(), "Labels changed": flipped.mean()}
+            rows.append(Row(f"{name}: {masthead}", {key: round(100 * float(x), 2) for key, x in figures.items()}))
+    note = "A move is the largest change in any label's probability, in points. Units come from rules here."
+    return Table(f"Adding a masthead to {len(sample)} test articles", rows, [note])

@@ -1,0 +1,79 @@
+"""Words and their fixed vectors."""
+
+import math
+import re
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from slantlab_ml.encoder.shared import SharedEncoder
+from slantlab_ml.errors import SlantlabError
+
+_WORD = re.compile(r"\w+|[?!\"]")
+_QUOTES = re.compile(r"``|''|[“”]")
+
+
+def words_of(text: str) -> list[str]:
+    """Most punctuation is house style rather than writing, and is left out."""
+    return _WORD.findall(_QUOTES.sub('"', text))
+
+
+class Lexicon:
+    """Numbers the words of some articles, so that each word's vector is looked up once."""
+
+    def __init__(self, encoder: SharedEncoder, glove: str | None) -> None:
+        self.encoder, self.glove = encoder, glove
+        self.width = len(_glove(glove)[1][0]) if glove else encoder.width
+        self._numbers: dict[str, int] = {}
+        self._vectors = torch.zeros(0, self.width, dtype=torch.half)
+        self._hashes = torch.zeros(0, dtype=torch.long)
+
+    def number(self, words: Sequence[str]) -> list[int]:
+        numbers = self._numbers
+        return [numbers.setdefault(word, len(numbers)) for word in words]
+
+    def vectors(self, numbers: Tensor) -> Tensor:
+        self._catch_up()
+        return self._vectors[numbers].float()
+
+    def hashes(self, numbers: Tensor) -> Tensor:
+        """Unlike its number, a word's hash is the same in every lexicon."""
+        self._catch_up()
+        return self._hashes[numbers]
+
+    def _catch_up(self) -> None:
+        if len(self._hashes) < len(self._numbers):
+            new = list(self._numbers)[len(self._hashes) :]
+            parts = [self._embed(new[start : start + 10_000]).half() for start in range(0, len(new), 10_000)]
+            self._vectors = torch.cat([self._vectors, *parts])
+            self._hashes = torch.cat([self._hashes, torch.tensor([zlib.crc32(word.lower().encode()) for word in new])])
+
+    def _embed(self, words: list[str]) -> Tensor:
+        if self.glove:
+            rows, table = _glove(self.glove)
+            return table[[rows.get(word.lower(), -1) for word in words]]
+        pieces = self.encoder.word_pieces(words)
+        vectors = self.encoder.embeddings[list(chain.from_iterable(pieces))].float()
+        owners = torch.arange(len(words)).repeat_interleave(torch.tensor(list(map(len, pieces))))
+        summed = torch.zeros(len(words), self.width).index_add_(0, owners, vectors)
+        return torch.nn.functional.normalize(summed) * math.sqrt(self.width)
+
+
+@lru_cache(maxsize=1)
+def _glove(file: str) -> tuple[dict[str, int], Tensor]:
+    """Each word's row, and the table, whose last row of zeros serves unknown words."""
+    try:
+        with Path(file).open(encoding="utf-8") as lines:
+            rows = [
+                (word, np.array(rest.split(), np.float32)) for word, _, rest in (row.partition(" ") for row in lines)
+            ]
+        table = np.stack([*(vector for _, vector in rows), np.zeros_like(rows[0][1])])
+    except (OSError, ValueError, IndexError) as error:
+        raise SlantlabError(f"{file} is not a file of GloVe vectors ({error}).") from error
+    return {word: row for row, (word, _) in enumerate(rows)}, torch.from_numpy(table)

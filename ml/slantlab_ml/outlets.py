@@ -1,0 +1,63 @@
+"""Finding an outlet's name in its own articles, to keep it from a person or a model."""
+
+import re
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from slantlab_ml.document import Document
+
+MASK = "█"
+
+_SECTION = re.compile(r"\s+[-–|:]\s+.*|\s*\(.*")  # "CNN (Web News)", "Vox - Opinion"
+_SUFFIX = re.compile(r"(?:\s+(?:online|web|news|opinion|editorial|blog|magazine))+$", re.IGNORECASE)
+_NOT_A_NAME = {"www", "co", "com", "org", "net", "news", "blog", "blogs"}
+
+
+def hide_outlet(document: Document, text: str) -> str:
+    """`text` with the document's outlet blacked out, letter for letter, so that offsets still hold."""
+    pattern = _own_names(document.source, site_name(document))
+    return (
+        pattern.sub(lambda name: name[0] if name[0].islower() and not _is_address(name) else MASK * len(name[0]), text)
+        if pattern
+        else text
+    )
+
+
+def site_name(document: Document) -> str:
+    """The name in its address: for an article at money.cnn.com, cnn."""
+    return _site_name(str(document.meta.get("site", ""))) or _site_name(document.url) or _site_name(document.source)
+
+
+def outlet_of(document: Document) -> str:
+    return site_name(document) or document.source.casefold()
+
+
+def _is_address(name: re.Match[str]) -> bool:
+    """In lower case, "the hill" and "time" are ordinary words, but not in "@thehill" or "time.com"."""
+    before, after = name.string[max(0, name.start() - 1) : name.start()], name.string[name.end() : name.end() + 2]
+    return before in ("@", "/") or bool(re.fullmatch(r"\.[a-z]", after))
+
+
+def _site_name(address: str) -> str:
+    try:
+        host = urlsplit(address if "//" in address else f"//{address}").hostname or ""
+    except ValueError:
+        return ""
+    parts = [part for part in host.split(".")[:-1] if part not in _NOT_A_NAME]
+    return parts[-1] if parts and " " not in host else ""
+
+
+@lru_cache(maxsize=1024)
+def _own_names(source: str, site: str) -> re.Pattern[str] | None:
+    name = re.sub(r"^the\s+", "", _SECTION.sub("", source[:200]).strip(), flags=re.IGNORECASE)
+    short = _SUFFIX.sub("", name)
+    words = short.split()
+    # A site's name runs its words together, so any spacing matches. So do "NYT" and "the Times".
+    spellings = {r"\s?".join(map(re.escape, "".join(form.split()))) for form in (name, short, site) if len(form) > 1}
+    if len(words) > 1:
+        spellings.add(rf"(?<=the\s)(?-i:{re.escape(words[-1])})(?!\s(?-i:[A-Z]))")
+        initials = "".join(word[0] for word in words).upper()
+        if len(initials) > 2 or initials == "AP":
+            spellings.add(f"(?-i:{re.escape(initials)})")
+    alternatives = "|".join(sorted(spellings, key=len, reverse=True))
+    return re.compile(rf"(?<!\w)(?:{alternatives})(?:\s?(?-i:News))?(?!\w)", re.IGNORECASE) if spellings else None

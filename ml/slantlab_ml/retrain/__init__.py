@@ -1,0 +1,104 @@
+"""A new model version from a project's labels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from slantlab_ml.bias.train import BiasExample, new_bias_model, train_bias
+from slantlab_ml.bundle import Bundle
+from slantlab_ml.document import Document
+from slantlab_ml.errors import SlantlabError
+from slantlab_ml.events.examples import EventExample
+from slantlab_ml.events.predict import extract
+from slantlab_ml.events.prepared import Prepared
+from slantlab_ml.events.train import correct_extractor
+from slantlab_ml.leaning.examples import leaning_examples, without_furniture
+from slantlab_ml.leaning.train import new_leaning_model, train_leaning
+from slantlab_ml.manifest import STARTER, Component, Settings, seen_list
+from slantlab_ml.presets import CORRECT_BIAS, CORRECT_EXTRACTOR, CORRECT_LEANING, QUICK, Mode, in_mode
+from slantlab_ml.progress import tracked
+from slantlab_ml.retrain.measures import Measure, measure
+from slantlab_ml.retrain.split import Parts, replaces_starter, split
+from slantlab_ml.training.loop import Run
+
+
+def retrain(
+    documents: Sequence[Document], serving: Bundle, leaning_labels: Sequence[str], mode: Mode, data: str, run: Run
+) -> tuple[Bundle, list[Measure]]:
+    """Training always begins at the starter, so a version depends on its snapshot alone."""
+    judged = [d for d in documents if any(label is not None for label in d.known.bias)]
+    leaned = [d for d in documents if d.known.leaning in leaning_labels]
+    graphs = [d for d in documents if d.known.events or d.known.rejected_events]
+    if not (judged or leaned or graphs):
+        raise SlantlabError("There is nothing to learn from: the annotators disagree on every label.")
+    bundle = Bundle.load(STARTER, run.progress)
+    starter = bundle.manifest
+    starter.name = data
+
+    bias_afresh = replaces_starter(judged, set(starter.bias.seen.split()))
+    bias = split(judged, set() if bias_afresh else set(starter.bias.seen.split()))
+    other_labels = set(leaning_labels) != set(starter.leaning.settings.labels)
+    leaning_afresh = other_labels or replaces_starter(leaned, set(starter.leaning.seen.split()))
+    leaning = split(leaned, set() if leaning_afresh else set(starter.leaning.seen.split()))
+    held_out = set(map(id, bias.held_out))  # the bias model reads the extractor's graphs
+    graphs = [document for document in graphs if id(document) not in held_out]
+
+    if graphs:
+        _correct_extractor(bundle, graphs, mode, run)
+    if bias.train:
+        _train_bias(bundle, bias, mode, bias_afresh, run)
+    if leaning.train:
+        _train_leaning(bundle, leaning, tuple(leaning_labels) if leaning_afresh else None, mode, run)
+    return bundle, measure(bundle, serving, bias, leaning, graphs, run.progress)
+
+
+def _correct_extractor(bundle: Bundle, documents: Sequence[Document], mode: Mode, run: Run) -> None:
+    schedule = in_mode(CORRECT_EXTRACTOR, mode)
+    examples = [Prepared.of(bundle.encoder, EventExample.from_labels(d, d.known)) for d in documents]
+    history = correct_extractor(bundle.extractor, examples, schedule, run)
+    manifest = bundle.manifest
+    manifest.extractor = _retrained(
+        manifest.extractor, [], False, schedule=schedule, data=manifest.name, history=history
+    )
+
+
+def _train_bias(bundle: Bundle, parts: Parts, mode: Mode, afresh: bool, run: Run) -> None:
+    manifest, documents = bundle.manifest, [*parts.train, *parts.validation]
+    schedule, settings = in_mode(QUICK.bias_schedule if afresh else CORRECT_BIAS, mode), manifest.bias.settings
+    examples = []
+    for document in tracked(documents, "Building the event graphs", run.progress):
+        passage = bundle.encoder.read(document)
+        examples.append(BiasExample.of(passage, document.known, extract(bundle.extractor, passage), settings))
+    train, validation = examples[: len(parts.train)], examples[len(parts.train) :]
+    if afresh:
+        bundle.bias = new_bias_model(settings, train, schedule)
+    history = train_bias(bundle.bias, train, validation, schedule, run)
+    manifest.bias = _retrained(manifest.bias, documents, afresh, schedule=schedule, data=manifest.name, history=history)
+
+
+def _train_leaning(bundle: Bundle, parts: Parts, labels: tuple[str, ...] | None, mode: Mode, run: Run) -> None:
+    """With `labels`, a new model is trained for them; without, the starter's goes on learning."""
+    manifest, documents = bundle.manifest, [*parts.train, *parts.validation]
+    settings, schedule = (
+        QUICK.leaning_for(len(documents), labels) if labels else (manifest.leaning.settings, CORRECT_LEANING)
+    )
+    settings, schedule = replace(settings, contextual=settings.contextual or mode == "full"), in_mode(schedule, mode)
+    # With context the encoder reads every article anyway, and then it reads them whole, as it will later.
+    read = documents if settings.contextual else without_furniture(documents)
+    segment = bundle.segment if settings.contextual else None
+    examples = leaning_examples(read, bundle.leaning.lexicon(), settings, segment, run.progress)
+    train, validation = examples[: len(parts.train)], examples[len(parts.train) :]
+    if labels:
+        bundle.leaning = new_leaning_model(settings, train, schedule)
+    else:
+        bundle.leaning.settings = settings
+    history = train_leaning(bundle.leaning, train, validation, schedule, run)
+    changes = {"settings": bundle.leaning.settings, "schedule": schedule, "data": manifest.name, "history": history}
+    manifest.leaning = _retrained(manifest.leaning, documents, bool(labels), **changes)
+
+
+def _retrained(
+    component: Component[Settings], documents: Sequence[Document], afresh: bool, **changes: Any
+) -> Component[Settings]:
+    return replace(component, scores={}, seen=seen_list(documents, "" if afresh else component.seen), **changes)

@@ -90,6 +90,7 @@ PAPER = Preset(
     Schedule(epochs=5, batch=1, rate=2e-5, encoder_rate=1e-5, warmup=0.0, patience=5, seed=42),
     LeaningSettings(
         adversary=0.7,
+        locality=0.0,
         direct=False,
         glove="glove.6B.300d.txt",
         unit_lstm=True,

@@ -45,7 +45,7 @@ class LeaningModel(Head):
         nn.init.zeros_(self.from_context.weight)  # a model trained without context can then be given it
         nn.init.zeros_(self.from_context.bias)
 
-        self.scorer = TreeScorer(structure).requires_grad_(settings.tree == "learnt")
+        self.scorer = TreeScorer(structure, settings.locality).requires_grad_(settings.tree == "learnt")
         self.above_root = nn.Parameter(torch.zeros(semantic))
         self.update = nn.Sequential(nn.Linear((3 if settings.direct else 2) * semantic, semantic), nn.LeakyReLU())
         self.percolate = nn.Sequential(nn.Linear(2 * semantic, semantic), nn.LeakyReLU())
@@ -131,14 +131,17 @@ class Standardise(nn.BatchNorm1d):
 
 
 class TreeScorer(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, locality: float) -> None:
         super().__init__()
+        self.locality = locality
         self.as_head = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, width, bias=False))
         self.as_dependent = nn.Sequential(nn.Linear(width, width), nn.Tanh())
         self.root = nn.Linear(width, 1, bias=False)
 
     def forward(self, units: Tensor) -> tuple[Tensor, Tensor]:
-        return (self.as_head(units) @ self.as_dependent(units).mT).float(), self.root(units)[..., 0].float()
+        place = torch.arange(units.shape[1], device=units.device)
+        nearness = -self.locality * (place[:, None] - place).abs().log1p()
+        return (self.as_head(units) @ self.as_dependent(units).mT).float() + nearness, self.root(units)[..., 0].float()
 
 
 def _classifier(inputs: int, hidden: int, outputs: int, dropout: float) -> nn.Sequential:

@@ -15,6 +15,7 @@ class LeaningSettings(Struct, frozen=True, kw_only=True):
     tree: Literal["learnt", "frozen", "none"] = "learnt"
     adversary: float = 0.2  # the strength of its reversed gradient
     percolation: int = 1
+    locality: float = 0.07  # a preference for near heads, without which every unit hangs from one hub
 
     direct: bool = True  # a unit's own vector also reaches the classifier, which is then linear
     contextual: bool = False  # also read the encoder's states of each unit

@@ -16,11 +16,7 @@ _NOT_A_NAME = {"www", "co", "com", "org", "net", "news", "blog", "blogs"}
 def hide_outlet(document: Document, text: str) -> str:
     """`text` with the document's outlet blacked out, letter for letter, so that offsets still hold."""
     pattern = _own_names(document.source, site_name(document))
-    return (
-        pattern.sub(lambda name: name[0] if name[0].islower() and not _is_address(name) else MASK * len(name[0]), text)
-        if pattern
-        else text
-    )
+    return pattern.sub(_masked, text) if pattern else text
 
 
 def site_name(document: Document) -> str:
@@ -32,10 +28,11 @@ def outlet_of(document: Document) -> str:
     return site_name(document) or document.source.casefold()
 
 
-def _is_address(name: re.Match[str]) -> bool:
+def _masked(name: re.Match[str]) -> str:
     """In lower case, "the hill" and "time" are ordinary words, but not in "@thehill" or "time.com"."""
     before, after = name.string[max(0, name.start() - 1) : name.start()], name.string[name.end() : name.end() + 2]
-    return before in ("@", "/") or bool(re.fullmatch(r"\.[a-z]", after))
+    in_address = before in ("@", "/") or re.fullmatch(r"\.[a-z]", after)
+    return name[0] if name[0].islower() and not in_address else MASK * len(name[0])
 
 
 def _site_name(address: str) -> str:

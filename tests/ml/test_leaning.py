@@ -137,7 +137,8 @@ def test_corrected_leanings_move_the_starter_and_other_labels_get_a_new_model(st
     before = starter.analyze(demo[0]).leaning
     demo[0].labels = Labels(leaning=min(before, key=before.get))
     bundle, _ = retrain(demo[:1], starter, list(before), "quick", "test", Run())
-    assert bundle.analyze(demo[0]).leaning[demo[0].labels.leaning] > min(before.values()) + 0.05
+    assert bundle.analyze(demo[0]).leaning[demo[0].labels.leaning] > min(before.values())
+    assert bundle.analyze(demo[3]).leaning == pytest.approx(starter.analyze(demo[3]).leaning, abs=0.03)
 
     for article, tone in zip(demo, ["calm", "angry"] * 3, strict=True):
         article.labels = Labels(leaning=tone)

@@ -101,6 +101,8 @@ def completed(document: Document) -> Document:
         check_sentences(document)
     else:
         document.sentences = split_sentences(document.text)
+    if not document.sentences:
+        raise SlantlabError(f"article {document.id} has no text")
     for labels in filter(None, (document.labels, *document.annotations)):
         check_labels(labels, document)
     return document

@@ -1,5 +1,7 @@
 """What an annotator is given to work on. Pages and the API both send exactly this."""
 
+import re
+
 from django.shortcuts import get_object_or_404
 from msgspec import Struct
 
@@ -7,7 +9,7 @@ from slantlab_annotations.articles.models import Article
 from slantlab_annotations.labelling.models import Assignment
 from slantlab_annotations.projects.access import Access
 from slantlab_ml.document import Annotation, Prediction, Span
-from slantlab_ml.outlets import hide_outlet
+from slantlab_ml.outlets import MASK, hide_outlet
 
 
 class Work(Struct):
@@ -34,13 +36,18 @@ def for_annotator(article: Article, text: str) -> str:
     return text if article.project.show_outlet else hide_outlet(article.document(), text)
 
 
+def title_for_annotator(article: Article, title: str) -> str:
+    """No offset points into a title, so here the mask need not keep the name's length."""
+    return re.sub(f"{MASK}+", 4 * MASK, for_annotator(article, title))
+
+
 def work_of(assignment: Assignment) -> Work:
     article, shown = assignment.article.document(), assignment.shown
     project = assignment.article.project
     latest = assignment.annotations.filter(current=True).first()
     return Work(
         assignment.pk,
-        for_annotator(assignment.article, article.title),
+        title_for_annotator(assignment.article, article.title),
         for_annotator(assignment.article, article.text),
         article.source if project.show_outlet else None,
         article.sentences,

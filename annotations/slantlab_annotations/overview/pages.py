@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, render
 
 from slantlab_annotations.datasets.documents import full_document, with_everything
 from slantlab_annotations.labelling.models import State
-from slantlab_annotations.labelling.work import for_annotator
+from slantlab_annotations.labelling.work import title_for_annotator
 from slantlab_annotations.overview.outline import outline_of
 from slantlab_annotations.overview.reading import sentences_of
 from slantlab_annotations.overview.status import status_of
@@ -20,7 +20,7 @@ def project(request: HttpRequest, slug: str) -> HttpResponse:
         "status": status_of(access.project),
         "jobs": access.project.jobs.order_by("-id")[:5],
         "versions": access.project.versions.select_related("training_run__snapshot").order_by("-number"),
-        "own_work": [(done.pk, for_annotator(done.article, str(done.article))) for done in latest],
+        "own_work": [(done.pk, title_for_annotator(done.article, str(done.article))) for done in latest],
     }
     return render(request, "overview/project.html", context)
 

@@ -1,7 +1,7 @@
 """Trains and calibrates the bias model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -72,6 +72,13 @@ def new_bias_model(settings: BiasSettings, examples: Sequence[BiasExample], sche
     model = BiasModel(examples[0].input.passage.encoder, settings)
     model.standardise_on([example.input.passage for example in examples])
     return model.to(best_device())
+
+
+def anchored(example: BiasExample, model: BiasModel) -> BiasExample:
+    """Give the weight that a label lacks to the present score, so that a few corrections move little else."""
+    present = expit(model.logits([example.input]))
+    targets = example.weights * example.biased + (1 - example.weights) * present
+    return replace(example, biased=targets, weights=np.ones_like(example.weights))
 
 
 def judged(examples: Sequence[BiasExample], values: Floats) -> tuple[Floats, np.ndarray]:

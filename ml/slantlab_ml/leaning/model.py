@@ -96,7 +96,7 @@ class LeaningModel(Head):
         for _ in range(self.settings.percolation):
             hidden = self.percolate(torch.cat([hidden, arcs @ hidden], dim=2))
         if self.settings.direct:
-            hidden = semantic + hidden / 4
+            hidden = semantic + hidden / 4  # the tree refines a unit's own vector, which learns faster
         return Structure((roots[..., None] * hidden).sum(1), arcs, roots)
 
     def outlet_logits(self, units: Tensor, present: Tensor) -> Tensor:

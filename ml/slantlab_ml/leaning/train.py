@@ -31,8 +31,7 @@ def new_leaning_model(
     outlets = tuple(outlet for outlet, count in counts if count >= _LEAST_PER_OUTLET)
     torch.manual_seed(schedule.seed)
     model = LeaningModel(examples[0].units.lexicon.encoder, replace(settings, outlets=outlets))
-    if passages := [example.units.passage for example in examples if example.units.passage]:
-        model.standardise_on(passages)
+    model.standardise_on([example.units.passage for example in examples if example.units.passage])
     return model.to(best_device())
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from slantlab_ml.bias.train import BiasExample, new_bias_model, train_bias
+from slantlab_ml.bias.train import BiasExample, anchored, new_bias_model, train_bias
 from slantlab_ml.bundle import Bundle
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
@@ -73,6 +73,8 @@ def _train_bias(bundle: Bundle, parts: Parts, mode: Mode, afresh: bool, run: Run
     train, validation = examples[: len(parts.train)], examples[len(parts.train) :]
     if afresh:
         bundle.bias = new_bias_model(settings, train, schedule)
+    else:
+        train = [anchored(example, bundle.bias) for example in train]
     history = train_bias(bundle.bias, train, validation, schedule, run)
     manifest.bias = _retrained(manifest.bias, documents, afresh, schedule=schedule, data=manifest.name, history=history)
 
@@ -80,9 +82,12 @@ def _train_bias(bundle: Bundle, parts: Parts, mode: Mode, afresh: bool, run: Run
 def _train_leaning(bundle: Bundle, parts: Parts, labels: tuple[str, ...] | None, mode: Mode, run: Run) -> None:
     """With `labels`, a new model is trained for them; without, the starter's goes on learning."""
     manifest, documents = bundle.manifest, [*parts.train, *parts.validation]
-    settings, schedule = (
-        QUICK.leaning_for(len(documents), labels) if labels else (manifest.leaning.settings, CORRECT_LEANING)
-    )
+    if labels:
+        settings, schedule = QUICK.leaning_for(len(documents), labels)
+    else:
+        # One label an article is little evidence: a handful would otherwise shift every other article too.
+        trust = len(parts.train) / (len(parts.train) + 5)
+        settings, schedule = manifest.leaning.settings, replace(CORRECT_LEANING, rate=trust * CORRECT_LEANING.rate)
     settings, schedule = replace(settings, contextual=settings.contextual or mode == "full"), in_mode(schedule, mode)
     # With context the encoder reads every article anyway, and then it reads them whole, as it will later.
     read = documents if settings.contextual else without_furniture(documents)
@@ -93,6 +98,7 @@ def _train_leaning(bundle: Bundle, parts: Parts, labels: tuple[str, ...] | None,
         bundle.leaning = new_leaning_model(settings, train, schedule)
     else:
         bundle.leaning.settings = settings
+        bundle.leaning.standardise_on([example.units.passage for example in train if example.units.passage])
     history = train_leaning(bundle.leaning, train, validation, schedule, run)
     changes = {"settings": bundle.leaning.settings, "schedule": schedule, "data": manifest.name, "history": history}
     manifest.leaning = _retrained(manifest.leaning, documents, bool(labels), **changes)

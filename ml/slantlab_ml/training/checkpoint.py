@@ -11,7 +11,7 @@ from slantlab_ml.training.schedule import Epoch
 
 
 class TrainingState:
-    """A run's history and best weights. With a `file`, it is saved after each epoch and taken up again."""
+    """A run's history and best weights. With a `file`, it can be saved and is taken up again."""
 
     def __init__(self, model: nn.Module, optimiser: torch.optim.Optimizer, file: Path | None) -> None:
         self.model, self.optimiser, self.file = model, optimiser, file
@@ -29,14 +29,14 @@ class TrainingState:
         self.history.append(epoch)
         if epoch.validation is not None and not self.epochs_since_best:
             self.best = {name: value.to("cpu", copy=True) for name, value in self.model.state_dict().items()}
-        if self.file:
-            self._save(self.file)
 
     def restore_best(self) -> None:
         if self.best:
             self.model.load_state_dict(self.best)
 
-    def _save(self, file: Path) -> None:
+    def save(self) -> None:
+        if not (file := self.file):
+            return
         parts = {"model": self.model.state_dict(), "best": self.best}
         parts |= {str(index): slots for index, slots in self.optimiser.state_dict()["state"].items()}
         tensors = {f"{part}/{name}": value.cpu() for part, values in parts.items() for name, value in values.items()}

@@ -35,6 +35,8 @@ class Head(nn.Module):
 
     def standardise_on(self, passages: Sequence[Passage]) -> None:
         """A few dimensions of a transformer's states dwarf the rest, and would dominate every layer."""
+        if not passages:
+            return
         sample = passages[:: max(1, len(passages) // _SCALE_SAMPLE)]
         states = torch.cat([passage.states()[:1024] for passage in sample]).float()
         self.centre.copy_(states.mean(0))

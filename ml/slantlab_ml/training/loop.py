@@ -72,6 +72,8 @@ def fit(
         head.eval()
         with torch.no_grad():
             state.record(Epoch(total / steps_per_epoch, validate() if validate else None))
+        if (epoch + 1) % (epochs // schedule.epochs) == 0:  # a tiny set's many epochs are not each worth a checkpoint
+            state.save()
     state.restore_best()
     head.eval()
     run.progress(f"Training the {name}", steps, steps)

@@ -39,7 +39,7 @@ export class Draft {
 
   /** @param {Span} span */
   quote(span) {
-    return this.letters.slice(span.start, span.end).join("");
+    return this.letters.slice(span.start, span.end).join("").replace(/█+/g, "████"); // its length would name the outlet
   }
 
   /** @param {number} sentence */

@@ -126,6 +126,13 @@ def test_rows_without_an_article_are_reported(write):
     assert skipped == [f"{path}, line 1: the text is empty", f"{path}, line 3: the text is cut off"]
 
 
+def test_a_folders_readme_is_no_article(write, tmp_path):
+    skipped, readme = [], write("ReadMe.txt", "About these files.")
+    write("a.txt", "News.")
+    assert [found.text for found in read_documents([tmp_path], skipped.append)] == ["News."]
+    assert skipped == [f"{readme}: a note on the collection, to judge by its name"]
+
+
 def test_what_postgresql_cannot_store_is_replaced_in_place(write):
     [found] = read(write("a.jsonl", '{"text": "a\\u0000b\\ud800c", "score": NaN}'))
     assert (found.text, found.meta) == ("a\ufffdb\ufffdc", {"score": None})

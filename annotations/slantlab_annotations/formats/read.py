@@ -28,6 +28,7 @@ _CORPORA: dict[str, Callable[[Path], Iterator[Document]]] = {
     allsides.SPLIT_FILES: allsides.read_allsides,
     hyperpartisan.ARTICLE_FILES: hyperpartisan.read_hyperpartisan,
 }
+_ABOUT_THE_FILES = re.compile(r"(readme|licen[cs]e|copying|notice|origin|sources)\.txt", re.IGNORECASE)
 _KINDS = "JSONL, JSON, CSV, TSV, text or an archive of these"
 
 
@@ -72,6 +73,8 @@ def _read_folder(folder: Path, skip: Skip, *, in_archive: bool = False) -> Itera
             continue
         if path.is_dir() and not path.is_symlink():
             yield from _read_folder(path, skip, in_archive=in_archive)
+        elif _ABOUT_THE_FILES.fullmatch(path.name):
+            skip(f"{path}: a note on the collection, to judge by its name")
         elif path.name.lower().endswith(tuple(PARSERS) if in_archive else SUFFIXES):
             yield from _read(path, skip)
         else:

@@ -26,7 +26,7 @@ for document in documents:
     starter.encoder.read(document).states()
 
 start = time.perf_counter()
-bundle, measures = retrain(documents, starter, DEFAULT_LABELS, "quick", "benchmark", Run())
+retrain(documents, starter, DEFAULT_LABELS, "quick", "benchmark", Run())
 ours = time.perf_counter() - start
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 print(f"Retraining and scoring on {len(documents)} articles: {ours:.1f} s, {peak / 1e9:.1f} GB at the peak")

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from sklearn.metrics import average_precision_score, precision_recall_fscore_support
 
+from slantlab_ml.corpora.biasedsents import read_biasedsents
 from slantlab_ml.corpora.maven import read_official
 from slantlab_ml.document import Labels
 from slantlab_ml.evaluation import folds
@@ -51,6 +52,16 @@ def test_official_maven_labels_map_to_mention_pairs_in_text_order(write):
         ("lockout", "walkout"): {"before", "causes"},
         ("Pickets", "walkout"): {"overlap", "contained_by"},
     }
+
+
+def test_biasedsents_counts_a_tie_as_biased_and_drops_empty_sentences(write, tmp_path):
+    texts = ["[0]: Tied.", "[1]: Mild: very.", *[""] * 18]
+    header = ["url", "event", "reftitle", "doctitle", *(f"s{n}" for n in range(20)), "t", *map(str, range(20))]
+    rows = [["u", "vote", "Ref", "Title", *texts, "4", first, "2", *["4"] * 18] for first in "13"]
+    write("Sora_biasedsentences.csv", "\n".join(map(",".join, [header, *rows])))
+    [article] = read_biasedsents(tmp_path)
+    assert list(map(article.quote, article.sentences)) == ["Title", "Tied.", "Mild: very."]
+    assert article.labels.bias == [True, True, False]
 
 
 def test_maven_trains_and_scores_in_one_step(write, tmp_path, tiny_encoder):

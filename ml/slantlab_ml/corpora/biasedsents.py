@@ -1,5 +1,6 @@
-"""BiasedSents (Lim et al., 2020) in Lei and Huang's copy, which also scores each title: 888 items."""
+"""BiasedSents (Lim et al., 2020) as Lei and Huang score it, titles included: 888 items."""
 
+import csv
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,23 +23,45 @@ _PAPER_FOLDS = (
 )
 
 
+_RATINGS = "*_biasedsentences.csv"
+_Article = tuple[str, str, str, list[tuple[str, bool]]]  # reference headline, URL, story, and items with their labels
+
+
 def read_biasedsents(root: Path) -> Iterator[Document]:
-    for path in find(root.parent if root.name == "BiasedSents" else root, "BiasedSents/*.json", "BiasedSents"):
+    """From Lei and Huang's copy if it is there, and otherwise from its makers' ratings."""
+    copies = root.parent if root.name == "BiasedSents" else root
+    articles = _from_copy(copies) if any(copies.rglob("BiasedSents/*.json")) else _from_ratings(root)
+    for number, (headline, url, story, items) in articles:
+        text, sentences = join_sentences([sentence.strip()] for sentence, _ in items)
+        labels = Labels(bias=[label for _, label in items])
+        yield Document(id=number, title=headline, text=text, url=url, story=story, sentences=sentences, labels=labels)
+
+
+def _from_copy(root: Path) -> Iterator[tuple[str, _Article]]:
+    for path in find(root, "BiasedSents/*.json", "BiasedSents"):
         with reading(path):
             article = json.loads(path.read_bytes())
-            items = [(article["title"], article["ann_title"])]
-            items += [(row["sentence"], row["ann"]) for row in article["body"]]
-            text, sentences = join_sentences([sentence.strip()] for sentence, _ in items)
-            document = Document(
-                id=path.stem,
-                title=article["ref_title"],
-                text=text,
-                url=article["url"],
-                story=article["event"],
-                sentences=sentences,
-                labels=Labels(bias=[bool(label) for _, label in items]),
-            )
-        yield document
+            items = [(article["title"], bool(article["ann_title"]))]
+            items += [(row["sentence"], bool(row["ann"])) for row in article["body"]]
+            yield path.stem, (article["ref_title"], article["url"], article["event"], items)
+
+
+def _from_ratings(root: Path) -> Iterator[tuple[str, _Article]]:
+    """Ratings of 3 and 4 are biased, and so is a tie, as in the paper."""
+    [path, *_] = find(root, _RATINGS, "BiasedSents")
+    with reading(path), path.open(encoding="utf-8", newline="") as file:
+        raters: dict[str, list[dict[str, str]]] = {}
+        for row in csv.DictReader(file):
+            raters.setdefault(row["url"], []).append(row)
+        for number, rows in enumerate(raters.values()):
+            first = rows[0]
+            texts = {"t": first["doctitle"]} | {str(n): first[f"s{n}"].partition(": ")[2] for n in range(20)}
+            items = [
+                (text, 2 * sum(float(row[column]) >= 3 for row in rows) >= len(rows))
+                for column, text in texts.items()
+                if text.strip()
+            ]
+            yield str(number), (first["reftitle"], first["url"], first["event"], items)
 
 
 def paper_folds(root: Path, documents: list[Document]) -> list[int]:

@@ -28,6 +28,10 @@ class Graph(Struct, kw_only=True):
     relations: list[Relation] = []
 
 
+def flags_of(scores: list[float], threshold: float) -> list[bool]:
+    return [score > threshold for score in scores]
+
+
 class Prediction(Graph, kw_only=True):
     bias: list[float] = []
     threshold: float = 0.5
@@ -36,6 +40,10 @@ class Prediction(Graph, kw_only=True):
     leaning: dict[str, float] | None = None
     leaning_note: str | None = None  # why there is no leaning
     model: str = ""
+
+    @property
+    def flags(self) -> list[bool]:
+        return flags_of(self.bias, self.threshold)
 
     @property
     def likeliest_leaning(self) -> str | None:

@@ -35,6 +35,13 @@ class Component(Struct, Generic[Settings], kw_only=True):
     scores: dict[str, float] = {}
     seen: str = ""  # wording digests of the articles that shaped it, which can never score it, with spaces between
 
+    @property
+    def seen_digests(self) -> set[str]:
+        return set(self.seen.split())
+
+    def saw_none_of(self, documents: Iterable[Document]) -> bool:
+        return self.seen_digests.isdisjoint(document.wording_digest for document in documents)
+
 
 def seen_list(documents: Iterable[Document], earlier: str = "") -> str:
     return " ".join(sorted({*earlier.split(), *(document.wording_digest for document in documents)}))

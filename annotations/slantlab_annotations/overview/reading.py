@@ -29,12 +29,13 @@ class Sentence:
 def sentences_of(document: Document) -> list[Sentence]:
     prediction, labels = document.prediction, document.known
     untouched = set(labels.untouched)
+    flags = prediction.flags if prediction else [False] * len(document.sentences)
     rows = [
         Sentence(
             index + 1,
             document.quote(span),
             prediction.bias[index] if prediction else None,
-            bool(prediction and prediction.bias[index] > prediction.threshold),
+            flags[index],
             labels.bias[index] if labels.bias else None,
             index in untouched,
         )

@@ -68,7 +68,7 @@ class Prediction(models.Model):
 
     @property
     def suggestions(self) -> list[bool]:
-        return [score > self.threshold for score in self.bias]
+        return document.flags_of(self.bias, self.threshold)
 
     @property
     def flagged(self) -> int:

@@ -14,13 +14,13 @@ from slantlab_ml.bias.inputs import BiasInput, Floats
 from slantlab_ml.bias.model import BiasModel
 from slantlab_ml.bias.settings import BiasSettings
 from slantlab_ml.document import Labels
-from slantlab_ml.encoder.module import best_device
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.events.corrections import corrected
 from slantlab_ml.events.predict import Extraction
 from slantlab_ml.metrics import Score, average_precision, best_threshold
 from slantlab_ml.relations import CLASSES
+from slantlab_ml.training.head import new_head
 from slantlab_ml.training.loop import Run, fit, sample
 from slantlab_ml.training.schedule import Epoch, Schedule
 
@@ -68,10 +68,8 @@ class BiasExample:
 
 
 def new_bias_model(settings: BiasSettings, examples: Sequence[BiasExample], schedule: Schedule) -> BiasModel:
-    torch.manual_seed(schedule.seed)
-    model = BiasModel(examples[0].input.passage.encoder, settings)
-    model.standardise_on([example.input.passage for example in examples])
-    return model.to(best_device())
+    passages = [example.input.passage for example in examples]
+    return new_head(lambda: BiasModel(passages[0].encoder, settings), passages, schedule.seed)
 
 
 def anchored(example: BiasExample, model: BiasModel) -> BiasExample:

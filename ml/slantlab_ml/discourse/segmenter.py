@@ -12,10 +12,9 @@ from torch import Tensor, nn
 
 from slantlab_ml.discourse.settings import SegmenterSettings
 from slantlab_ml.document import Document, Span
-from slantlab_ml.encoder.module import best_device
 from slantlab_ml.encoder.shared import Passage, SharedEncoder
 from slantlab_ml.metrics import average_precision, best_threshold
-from slantlab_ml.training.head import Head, Projection
+from slantlab_ml.training.head import Head, Projection, new_head
 from slantlab_ml.training.loop import Run, fit
 from slantlab_ml.training.schedule import Epoch, Schedule
 
@@ -73,10 +72,8 @@ def train_segmenter(
     schedule: Schedule,
     run: Run,
 ) -> tuple[Segmenter, list[Epoch]]:
-    torch.manual_seed(schedule.seed)
-    model = Segmenter(examples[0].passage.encoder, settings)
-    model.standardise_on([example.passage for example in examples])
-    model.to(best_device())
+    passages = [example.passage for example in examples]
+    model = new_head(lambda: Segmenter(passages[0].encoder, settings), passages, schedule.seed)
     gold = np.concatenate([example.starts for example in validation])
 
     def scores() -> NDArray[np.float32]:

@@ -105,9 +105,8 @@ def evaluate_bias(
         by_story.rows += [row(system, s, folds, "by story", 1) for system, s in ablations(preset.bias).items()]
         by_story.rows.append(row(f"{FULL}, one seed", preset.bias, folds, "by story", 1))
     by_story.rows.append(row(FULL, preset.bias, folds, "by story", seeds))
-    if {document.wording_digest for document in documents}.isdisjoint(starter.manifest.bias.seen.split()):
-        made = map(starter.analyze, documents)
-        flags = [[score > prediction.threshold for score in prediction.bias] for prediction in made]
+    if starter.manifest.bias.saw_none_of(documents):
+        flags = [starter.graph_and_bias(starter.encoder.read(document)).flags for document in documents]
         by_story.rows.append(scored("Starter, never trained on this corpus", documents, [flags]))
 
     quoted = {system: Row(f"{system} (quoted)", published=score) for system, score in _PUBLISHED[corpus].items()}

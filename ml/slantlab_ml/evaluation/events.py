@@ -118,10 +118,8 @@ def _classes(output: Output, task: str, threshold: float) -> tuple[np.ndarray, n
     """Predicted and gold class of each labelled item, 0 being none."""
     if task == TRIGGER:
         return output.triggers > threshold, output.example.is_trigger
-    allowed = output.example.allowed[:, COLUMNS[task]]
-    known = ~allowed.all(axis=1)
-    scores, kinds = link_scores(output.relations[known], task)
-    return (kinds + 1) * (scores > threshold), allowed[known].argmax(axis=1)
+    scores, kinds, allowed = output.links(task)
+    return (kinds + 1) * (scores > threshold), allowed.argmax(axis=1)
 
 
 def _gold_and_predicted_clusters(output: Output, threshold: float) -> tuple[np.ndarray, np.ndarray]:

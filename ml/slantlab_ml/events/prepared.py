@@ -114,8 +114,11 @@ class Output:
     def decisions(self, task: str) -> tuple[Probabilities, NDArray[np.bool_], NDArray[np.bool_]]:
         if task == TRIGGER:
             return self.triggers, self.example.is_trigger, self.example.is_trigger
-        allowed = self.example.allowed[:, COLUMNS[task]]
-        known = ~allowed.all(axis=1)
-        scores, kinds = link_scores(self.relations[known], task)
-        allowed = allowed[known]
+        scores, kinds, allowed = self.links(task)
         return scores, allowed[np.arange(len(kinds)), kinds + 1], ~allowed[:, 0]
+
+    def links(self, family: str) -> tuple[Probabilities, Integers, NDArray[np.bool_]]:
+        """For the pairs labelled in this family: `link_scores`, and the classes that their labels allow."""
+        allowed = self.example.allowed[:, COLUMNS[family]]
+        known = ~allowed.all(axis=1)
+        return *link_scores(self.relations[known], family), allowed[known]

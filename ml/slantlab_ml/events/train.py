@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from slantlab_ml.encoder.module import best_device
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.events.candidates import Mentions, words
 from slantlab_ml.events.model import Extractor
@@ -16,6 +15,7 @@ from slantlab_ml.events.predict import extract, trigger_probabilities
 from slantlab_ml.events.prepared import Decisions, Output, Prepared
 from slantlab_ml.events.settings import TRIGGER, ExtractorSettings
 from slantlab_ml.relations import COLUMNS, FAMILIES
+from slantlab_ml.training.head import new_head
 from slantlab_ml.training.loop import Run, fit, sample
 from slantlab_ml.training.schedule import Epoch, Schedule
 
@@ -31,10 +31,8 @@ def train_extractor(
     run: Run,
 ) -> tuple[Extractor, list[Epoch]]:
     """Train on corpora, keeping the epoch with the best average precision over corpora and tasks."""
-    torch.manual_seed(schedule.seed)
-    extractor = Extractor(examples[0].passage.encoder, settings)
-    extractor.standardise_on([example.passage for example in examples])
-    extractor.to(best_device())
+    passages = [example.passage for example in examples]
+    extractor = new_head(lambda: Extractor(passages[0].encoder, settings), passages, schedule.seed)
 
     def validate() -> float:
         return float(np.mean([found.average_precision() for found in by_task(extractor, validation).values()]))

@@ -7,9 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from slantlab_ml.encoder.module import best_device
 from slantlab_ml.encoder.shared import Passage, SharedEncoder
-from slantlab_ml.training.head import Head
+from slantlab_ml.training.head import Head, new_head
 from slantlab_ml.training.loop import Run, fit
 from slantlab_ml.training.schedule import Schedule
 
@@ -43,8 +42,7 @@ class WindowClassifier(Head):
 def train_baseline(
     examples: Sequence[tuple[Passage, int]], labels: int, schedule: Schedule, run: Run
 ) -> WindowClassifier:
-    torch.manual_seed(schedule.seed)
-    model = WindowClassifier(examples[0][0].encoder, labels).to(best_device())
+    model = new_head(lambda: WindowClassifier(examples[0][0].encoder, labels), [], schedule.seed)
 
     def loss(batch: list[tuple[Passage, int]], random: np.random.Generator) -> Tensor:
         logits = torch.stack([model.logits(passage) for passage, _ in batch])

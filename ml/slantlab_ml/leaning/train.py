@@ -12,12 +12,12 @@ from scipy.special import log_softmax
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from slantlab_ml.encoder.module import best_device
 from slantlab_ml.leaning.examples import LeaningExample, balanced
 from slantlab_ml.leaning.inputs import Units
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.predict import logits_of
 from slantlab_ml.leaning.settings import LeaningSettings
+from slantlab_ml.training.head import new_head
 from slantlab_ml.training.loop import Run, fit
 from slantlab_ml.training.schedule import Epoch, Schedule
 
@@ -29,10 +29,9 @@ def new_leaning_model(
 ) -> LeaningModel:
     counts = Counter(example.outlet for example in examples if example.outlet).most_common(_ADVERSARY_OUTLETS)
     outlets = tuple(outlet for outlet, count in counts if count >= _LEAST_PER_OUTLET)
-    torch.manual_seed(schedule.seed)
-    model = LeaningModel(examples[0].units.lexicon.encoder, replace(settings, outlets=outlets))
-    model.standardise_on([example.units.passage for example in examples if example.units.passage])
-    return model.to(best_device())
+    encoder = examples[0].units.lexicon.encoder
+    passages = [example.units.passage for example in examples if example.units.passage]
+    return new_head(lambda: LeaningModel(encoder, replace(settings, outlets=outlets)), passages, schedule.seed)
 
 
 def train_leaning(

@@ -36,11 +36,11 @@ def retrain(
     starter = bundle.manifest
     starter.name = data
 
-    bias_afresh = replaces_starter(judged, set(starter.bias.seen.split()))
-    bias = split(judged, set() if bias_afresh else set(starter.bias.seen.split()))
+    bias_afresh = replaces_starter(judged, starter.bias.seen_digests)
+    bias = split(judged, set() if bias_afresh else starter.bias.seen_digests)
     other_labels = set(leaning_labels) != set(starter.leaning.settings.labels)
-    leaning_afresh = other_labels or replaces_starter(leaned, set(starter.leaning.seen.split()))
-    leaning = split(leaned, set() if leaning_afresh else set(starter.leaning.seen.split()))
+    leaning_afresh = other_labels or replaces_starter(leaned, starter.leaning.seen_digests)
+    leaning = split(leaned, set() if leaning_afresh else starter.leaning.seen_digests)
     held_out = set(map(id, bias.held_out))  # the bias model reads the extractor's graphs
     graphs = [document for document in graphs if id(document) not in held_out]
 

@@ -30,22 +30,19 @@ class Measure(Struct):
 def measure(
     new: Bundle, serving: Bundle, bias: Parts, leaning: Parts, graphs: Sequence[Document], progress: Progress
 ) -> list[Measure]:
-    def unseen(documents: Sequence[Document], seen: str) -> bool:
-        return set(seen.split()).isdisjoint(document.wording_digest for document in documents)
-
     def corrected_first(documents: Sequence[Document]) -> list[Document]:
         return sorted(documents, key=lambda d: not any(made.suggestions_shown for made in d.annotations))
 
     old = serving.manifest
     same_labels = set(old.leaning.settings.labels) == set(new.manifest.leaning.settings.labels)
     plan: list[tuple[str, Compare, Sequence[Document], bool, bool]] = [
-        ("Bias F1 on held-out sentences", _bias_f1, bias.test, True, unseen(bias.test, old.bias.seen)),
+        ("Bias F1 on held-out sentences", _bias_f1, bias.test, True, old.bias.saw_none_of(bias.test)),
         (
             "Leaning macro F1 on held-out articles",
             _leaning_f1,
             leaning.test,
             True,
-            same_labels and unseen(leaning.test, old.leaning.seen),
+            same_labels and old.leaning.saw_none_of(leaning.test),
         ),
         ("Sentence labels learnt", _sentences_matched, corrected_first(bias.train), False, True),
         ("Edge labels learnt", _edges_matched, graphs, False, True),
@@ -64,9 +61,9 @@ def measure(
 def _decided(pairs: Pairs) -> np.ndarray:
     """[2, sentences] flags and labels, for the sentences that a person decided."""
     rows = [
-        (prediction.bias[index] > prediction.threshold, label)
+        (flags[index], label)
         for prediction, labels in pairs
-        for untouched in [set(labels.untouched)]
+        for flags, untouched in [(prediction.flags, set(labels.untouched))]
         for index, label in enumerate(labels.bias)
         if label is not None and index not in untouched
     ]

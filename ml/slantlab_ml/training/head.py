@@ -1,12 +1,13 @@
 """How a head reads token states, whether from the shared encoder or from its own fine-tuned copy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from slantlab_ml.encoder.module import TokenEncoder
+from slantlab_ml.encoder.module import TokenEncoder, best_device
 from slantlab_ml.encoder.shared import Passage, SharedEncoder
 from slantlab_ml.encoder.windows import Integers
 
@@ -60,6 +61,17 @@ class Head(nn.Module):
         """Each article's own indices, as indices into the batch. `sizes` counts what they index."""
         starts = np.cumsum([0, *sizes[:-1]])
         return self.tensor([part + start for part, start in zip(indices, starts, strict=True)])
+
+
+AnyHead = TypeVar("AnyHead", bound=Head)
+
+
+def new_head(build: Callable[[], AnyHead], passages: Sequence[Passage], seed: int) -> AnyHead:
+    """An untrained head with seeded weights, standardised on `passages` and placed on the best device."""
+    torch.manual_seed(seed)
+    head = build()
+    head.standardise_on(passages)
+    return head.to(best_device())
 
 
 class Projection(nn.Linear):

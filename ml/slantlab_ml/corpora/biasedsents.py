@@ -31,7 +31,8 @@ def read_biasedsents(root: Path) -> Iterator[Document]:
     """From Lei and Huang's copy if it is there, and otherwise from its makers' ratings."""
     copies = root.parent if root.name == "BiasedSents" else root
     articles = _from_copy(copies) if any(copies.rglob("BiasedSents/*.json")) else _from_ratings(root)
-    for number, (headline, url, story, items) in articles:
+    # One order for both sources, since seeded training depends on it.
+    for number, (headline, url, story, items) in sorted(articles, key=lambda row: (len(row[0]), row[0])):
         text, sentences = join_sentences([sentence.strip()] for sentence, _ in items)
         labels = Labels(bias=[label for _, label in items])
         yield Document(id=number, title=headline, text=text, url=url, story=story, sentences=sentences, labels=labels)

@@ -22,10 +22,9 @@ from slantlab_ml.events.predict import extract
 from slantlab_ml.events.prepared import prepare_all
 from slantlab_ml.events.settings import TRIGGER, ExtractorSettings
 from slantlab_ml.events.train import by_task, train_extractor
-from slantlab_ml.leaning.corpus import allsides_for_training, by_outlet
+from slantlab_ml.leaning.corpus import ByOutlet, allsides_for_training
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.settings import LeaningSettings
-from slantlab_ml.leaning.train import new_leaning_model, train_leaning
 from slantlab_ml.manifest import Component, Manifest, Settings, seen_list
 from slantlab_ml.metrics import average_precision
 from slantlab_ml.presets import QUICK, SEGMENTER_SCHEDULE
@@ -137,9 +136,9 @@ def _segmenter(
 
 def _leaning(root: Path, encoder: SharedEncoder, progress: Progress) -> tuple[LeaningModel, Component[LeaningSettings]]:
     documents, schedule = allsides_for_training(root), QUICK.leaning_schedule
-    train, validation = by_outlet(documents, encoder, QUICK.leaning, progress)
-    model = new_leaning_model(QUICK.leaning, train, schedule)
-    history = train_leaning(model, train, validation, schedule, Run(progress))
+    model, history = ByOutlet.of(documents, encoder, QUICK.leaning, progress).train(
+        QUICK.leaning, schedule, Run(progress)
+    )
     data = "AllSides, without the test part of its media split"
     return model, _card(
         encoder, model.settings, schedule=schedule, data=data, history=history, seen=seen_list(documents)

@@ -22,7 +22,7 @@ from slantlab_ml.home import written_aside
 from slantlab_ml.leaning.inputs import Units
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.predict import leaning_and_tree
-from slantlab_ml.leaning.settings import FEWEST_WORDS
+from slantlab_ml.leaning.settings import too_short
 from slantlab_ml.manifest import HEADS, MANIFEST, Component, Manifest, read_manifest
 from slantlab_ml.progress import Progress, silent
 from slantlab_ml.training.head import Head
@@ -86,10 +86,8 @@ class Bundle:
         prediction.edus = self.segmenter.segment(passage)
         units = Units.of(self.leaning.lexicon(), passage.document, prediction.edus, passage)
         leaning, prediction.tree = leaning_and_tree(self.leaning, units)
-        if len(passage.document.text.split(maxsplit=FEWEST_WORDS)) >= FEWEST_WORDS:
-            prediction.leaning = leaning
-        else:
-            prediction.leaning_note = f"The text is too short to judge its leaning: that takes {FEWEST_WORDS} words."
+        prediction.leaning_note = too_short(passage.document.text)
+        prediction.leaning = None if prediction.leaning_note else leaning
 
 
 def _stored(key: str, value: torch.Tensor) -> torch.Tensor:

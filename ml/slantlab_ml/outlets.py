@@ -11,6 +11,35 @@ MASK = "█"
 _SECTION = re.compile(r"\s+[-–|:]\s+.*|\s*\(.*")  # "CNN (Web News)", "Vox - Opinion"
 _SUFFIX = re.compile(r"(?:\s+(?:online|web|news|opinion|editorial|blog|magazine))+$", re.IGNORECASE)
 _NOT_A_NAME = {"www", "co", "com", "org", "net", "news", "blog", "blogs"}
+_WELL_KNOWN = re.compile(
+    r"\b(?:CNN|MSNBC|CNBC|NPR|BBC|PBS|AFP|AP|(?:ABC|CBS|NBC|CBN|BuzzFeed)(?: News)?"
+    r"|(?:Fox|FOX)(?: News| NEWS| Business)?|Reuters|Associated Press|Bloomberg|Politico|POLITICO"
+    r"|Breitbart(?: News)?|Newsmax|Vox|Axios|HuffPost|USA (?:Today|TODAY)"
+    r"|(?:New York|Washington|Los Angeles|Huffington) (?:Times|Post|Examiner)|Wall Street Journal|The (?:Hill|Guardian)"
+    r"|Daily (?:Beast|Caller|Mail|Wire)|National Review|Townhall|Al Jazeera)\b"
+)
+_HOUSEKEEPING = re.compile(
+    r"(?:our|this|free|daily) newsletter|your inbox|contributed (?:to this|reporting)|follow (?:us|him|her|me) on"
+    r"|click here|all rights reserved|continue[sd]? (?:reading|below)|^\W*(?:advertisement|sign up|subscribe|read more)"
+)
+_LONGEST_HOUSEKEEPING = 250  # characters
+
+
+def hide_masthead(document: Document) -> str:
+    """The text as the leaning model reads it: without outlets' names, and without credits and calls to subscribe."""
+    text, pieces, end = hide_outlets(document, document.text), [], 0
+    for sentence in document.sentences:
+        if sentence.end - sentence.start <= _LONGEST_HOUSEKEEPING and _HOUSEKEEPING.search(
+            document.quote(sentence).lower()
+        ):
+            pieces += [text[end : sentence.start], MASK * (sentence.end - sentence.start)]
+            end = sentence.end
+    return "".join([*pieces, text[end:]])
+
+
+def hide_outlets(document: Document, text: str) -> str:
+    """Its own and any well-known one, since a file need not say where an article is from."""
+    return _WELL_KNOWN.sub(lambda name: MASK * len(name[0]), hide_outlet(document, text))
 
 
 def hide_outlet(document: Document, text: str) -> str:

@@ -30,10 +30,10 @@ class Preset(Struct, frozen=True):
     def leaning_for(self, articles: int, labels: tuple[str, ...]) -> tuple[LeaningSettings, Schedule]:
         """A few articles cannot teach a vocabulary, and a great many take too long to pass through the encoder."""
         settings = replace(self.leaning, labels=labels)
-        if articles > FEW_ARTICLES or not settings.phrase_buckets:
+        if articles > FEW_ARTICLES or not settings.linear:
             return settings, self.leaning_schedule
         schedule = replace(self.leaning_schedule, epochs=4, rate=4e-4, least_steps=100)
-        return replace(settings, contextual=True, phrase_buckets=0), replace(schedule, batch=min(schedule.batch, 16))
+        return replace(settings, contextual=True), replace(schedule, batch=min(schedule.batch, 16))
 
 
 def in_mode(schedule: Schedule, mode: Mode) -> Schedule:
@@ -91,12 +91,12 @@ PAPER = Preset(
     LeaningSettings(
         adversary=0.7,
         locality=0.0,
+        linear=False,
         direct=False,
         glove="glove.6B.300d.txt",
         unit_lstm=True,
         semantic_width=200,
         structure_width=200,
-        phrase_buckets=0,
         dropout=0.5,
         sampled_units=None,
     ),

@@ -4,6 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import accuracy_score, f1_score
 
 from slantlab_ml.document import Document, Labels
@@ -13,11 +14,11 @@ from slantlab_ml.evaluation.leaning import ablations
 from slantlab_ml.evaluation.leaning_behaviour import MASTHEADS
 from slantlab_ml.leaning import predict
 from slantlab_ml.leaning.baseline import train_baseline
-from slantlab_ml.leaning.examples import leaning_examples, unseen_outlets, without_furniture
-from slantlab_ml.leaning.predict import logits_of
-from slantlab_ml.leaning.train import new_leaning_model, train_leaning
-from slantlab_ml.leaning.words import Lexicon
-from slantlab_ml.outlets import hide_outlet
+from slantlab_ml.leaning.examples import balanced, leaning_examples, unseen_outlets, without_furniture
+from slantlab_ml.leaning.predict import network_logits, probabilities
+from slantlab_ml.leaning.train import gold_of, new_leaning_model, train_leaning
+from slantlab_ml.leaning.words import Lexicon, words_of
+from slantlab_ml.outlets import hide_masthead, hide_outlet
 from slantlab_ml.presets import PAPER, QUICK, in_mode
 from slantlab_ml.progress import silent
 from slantlab_ml.retrain import retrain
@@ -27,7 +28,7 @@ from tests.ml.test_tree import is_tree
 from tests.samples import document
 
 TONES = {"calm": "The council calmly approved the plan", "angry": "These crooks betrayed us all"}
-SMALL = replace(QUICK.leaning, labels=tuple(TONES), phrase_buckets=256)
+SMALL = replace(QUICK.leaning, labels=tuple(TONES))
 
 
 def toned(count, start=0):
@@ -51,7 +52,8 @@ def learn(encoder, settings, schedule):
     model = new_leaning_model(settings, train, schedule)
     before = {name: value.clone() for name, value in model.scorer.state_dict().items()}
     train_leaning(model, train, [], schedule, Run())
-    assert logits_of(model, [example.units for example in test]).argmax(1).tolist() == [0, 1] * 4
+    for scores in (network_logits, probabilities):
+        assert scores(model, [example.units for example in test]).argmax(1).tolist() == [0, 1] * 4
     return model, any(not torch.equal(value, before[name]) for name, value in model.scorer.state_dict().items())
 
 
@@ -90,6 +92,25 @@ def test_the_adversarys_gradient_is_reversed(tiny_encoder):
         for logits in (model.outlet_logits(units, present), model.adversary(units[0]))
     )
     torch.testing.assert_close(reversed_, -SMALL.adversary * plain)
+
+
+def test_the_linear_part_reads_tf_idf_of_words_and_pairs(tiny_encoder):
+    articles = toned(8)
+    examples = examples_of(articles, tiny_encoder, SMALL)
+    model = new_leaning_model(SMALL, examples, QUICK.leaning_schedule)
+    model.linear.fit(examples, gold_of(model, examples))
+    plain = TfidfVectorizer(
+        tokenizer=words_of, token_pattern=None, ngram_range=(1, 2), min_df=2, sublinear_tf=True, smooth_idf=False
+    ).fit_transform([article.text for article in articles])
+    ours = model.linear._features([example.units for example in examples])
+    np.testing.assert_allclose((ours @ ours.T).toarray(), (plain @ plain.T).toarray(), atol=1e-5)
+
+
+def test_weights_even_out_the_labels_within_a_topic(tiny_encoder):
+    articles = [replace(a, meta={"topic": n % 2 if n < 400 else n // 2 % 2}) for n, a in enumerate(toned(800))]
+    weights = balanced(examples_of(articles, tiny_encoder, SMALL))
+    calm, angry = (weights[side::2][[a.meta["topic"] == 0 for a in articles[side::2]]].sum() for side in (0, 1))
+    assert calm / angry == pytest.approx(1, abs=0.02)  # by count it is 3
 
 
 def test_padding_does_not_change_an_articles_vector(starter, demo):
@@ -173,6 +194,11 @@ def test_validation_outlets_are_never_trained_on(tiny_encoder):
 )
 def test_an_outlets_own_name_is_blacked_out(source, url, text, hidden):
     assert hide_outlet(Document(text=text, source=source, url=url), text) == hidden
+
+
+def test_the_model_reads_neither_other_outlets_names_nor_calls_to_subscribe():
+    article = document("(CNN) Voters sign up in May. Sign up for our newsletter.")
+    assert hide_masthead(article) == "(███) Voters sign up in May. " + 27 * "█"
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1))

@@ -56,7 +56,7 @@ def test_failures_are_plain_messages(installation, write, tmp_path):
             (
                 ("analyze", DEMO),
                 {"SLANTLAB_HOME": str(tmp_path), "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"},
-                "The encoder FacebookAI/roberta-base is not on this machine",
+                "The model FacebookAI/roberta-base is not on this machine",
             ),
         ]:
             result = installation.run(*arguments, **environment)

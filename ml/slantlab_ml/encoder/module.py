@@ -1,6 +1,9 @@
 """The encoder as a torch module: what runs on CUDA, what is fine-tuned, and what ONNX is exported from."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -14,24 +17,37 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+@contextmanager
+def pretrained(name: str) -> Iterator[str]:
+    """Where to load a pretrained model from: its copy under SLANTLAB_PRETRAINED if there is one, or else the hub."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()  # dropped layers would be listed as unexpected
+    transformers.logging.disable_progress_bar()
+    folder = os.environ.get("SLANTLAB_PRETRAINED")
+    try:
+        yield str(Path(folder, name)) if folder and Path(folder, name).is_dir() else name
+    except (OSError, ValueError) as error:
+        raise SlantlabError(
+            f"The model {name} is not on this machine and could not be downloaded from huggingface.co. "
+            f"Check the name and the connection, or set SLANTLAB_PRETRAINED. ({str(error).splitlines()[0]})"
+        ) from error
+
+
 class TokenEncoder(nn.Module):
     def __init__(self, spec: EncoderSpec) -> None:
         super().__init__()
         import transformers  # takes seconds, and the ONNX path does without it
 
-        transformers.logging.set_verbosity_error()  # dropped layers would be listed as unexpected
-        try:
-            config = transformers.AutoConfig.from_pretrained(spec.name)
+        with pretrained(spec.name) as source:
+            config = transformers.AutoConfig.from_pretrained(source)
             config.num_hidden_layers = min(spec.layers or config.num_hidden_layers, config.num_hidden_layers)
             for per_layer in ("layer_types", "attention_window"):
                 if isinstance(values := getattr(config, per_layer, None), list):
                     setattr(config, per_layer, values[: config.num_hidden_layers])
-            self.transformer = transformers.AutoModel.from_pretrained(spec.name, config=config, dtype=torch.float32)
-        except (OSError, ValueError) as error:
-            raise SlantlabError(
-                f"The encoder {spec.name} is not on this machine and could not be downloaded from "
-                f"huggingface.co. Check the name and the connection. ({str(error).splitlines()[0]})"
-            ) from error
+            self.transformer = transformers.AutoModel.from_pretrained(
+                source, config=config, dtype=torch.float32, use_safetensors=True
+            )
         self.averaged_layers = spec.averaged_layers
         self.eval()
 

@@ -10,7 +10,7 @@ import msgspec
 import torch
 from safetensors.numpy import save_file
 
-from slantlab_ml.encoder.module import TokenEncoder, best_device
+from slantlab_ml.encoder.module import TokenEncoder, best_device, pretrained
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.home import private_folder, written_aside
 from slantlab_ml.progress import Progress
@@ -48,7 +48,8 @@ def _convert(spec: EncoderSpec, folder: Path, progress: Progress) -> None:
     module = TokenEncoder(spec)
     from transformers import AutoTokenizer  # takes seconds, and a prepared encoder does without it
 
-    AutoTokenizer.from_pretrained(spec.name).backend_tokenizer.save(str(folder / TOKENIZER))
+    with pretrained(spec.name) as source:
+        AutoTokenizer.from_pretrained(source).backend_tokenizer.save(str(folder / TOKENIZER))
     embeddings = module.transformer.get_input_embeddings().weight.detach().numpy()
     save_file({"table": (embeddings - embeddings.mean(0)).astype("float16")}, folder / EMBEDDINGS)
     digest = hashlib.sha256(embeddings)

@@ -44,7 +44,7 @@ class SharedEncoder:
             return self._latest[1]
         states = self.cache.get(passage.key) if self.cache else None
         if states is None:
-            states = self._encode(passage.tokens.windows)
+            states = self.encode(passage.tokens.windows)
             if self.cache:
                 self.cache.put(passage.key, states)
         self._latest = passage.key, states
@@ -60,7 +60,7 @@ class SharedEncoder:
         """[vocabulary, width]: the encoder's own table, centred."""
         return load_file(self._folder / EMBEDDINGS)["table"]
 
-    def _encode(self, windows: Sequence[Window]) -> Tensor:
+    def encode(self, windows: Sequence[Window]) -> Tensor:
         if not uses_onnx(self.spec):
             with torch.no_grad(), torch.autocast(best_device().type, enabled=False):
                 return self._module.encode(windows).half().cpu()
@@ -99,12 +99,28 @@ class Passage:
     tokens: Tokens
     encoder: SharedEncoder
     key: str
+    known: Tensor | None = None  # the states of a passage that is not worth caching
 
     def __len__(self) -> int:
         return len(self.tokens.offsets)
 
     def states(self) -> Tensor:
-        return self.encoder.states(self)
+        return self.encoder.states(self) if self.known is None else self.known
+
+    def without(self, span: Span) -> "Passage":
+        """The article less a word or a sentence. Offsets hold, and only the windows that change are encoded again."""
+        tokens = self.tokens
+        kept = (tokens.offsets[:, 1] <= span.start) | (tokens.offsets[:, 1] > span.end)
+        sizes, windows, states = [window.body.stop - window.body.start for window in tokens.windows], [], []
+        masks = np.split(kept, np.cumsum(sizes)[:-1])
+        for window, mask, before in zip(tokens.windows, masks, self.states().split(sizes), strict=True):
+            if mask.any():
+                windows.append(window.only(mask))
+                states.append(before if mask.all() else self.encoder.encode(windows[-1:]))
+        left, sentence = np.unique(tokens.sentence[kept], return_inverse=True)
+        document = msgspec.structs.replace(self.document, sentences=[self.document.sentences[index] for index in left])
+        rest = Tokens(windows, tokens.offsets[kept], sentence)
+        return Passage(document, rest, self.encoder, f"{self.key} {span}", torch.cat(states))
 
     def token_ranges(self, spans: Sequence[Span]) -> Integers:
         """[spans, 2]: the first token of each span and the one after its last. No range is empty."""

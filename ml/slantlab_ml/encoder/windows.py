@@ -26,6 +26,10 @@ class Window:
     ids: Integers
     body: slice  # the positions that are neither special tokens nor title
 
+    def only(self, kept: NDArray[np.bool_]) -> "Window":
+        ids = np.delete(self.ids, self.body.start + np.flatnonzero(~kept))
+        return Window(ids, slice(self.body.start, self.body.start + int(kept.sum())))
+
 
 @dataclass(frozen=True)
 class Tokens:

@@ -1,3 +1,5 @@
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,15 +27,23 @@ def f1_row(name: str, counts: NDArray[np.int64]) -> Row:
     return Row(name, percent(mean), {"F1": interval(drawn)})
 
 
+def macro_f1_draws(predicted: NDArray[np.int64], gold: NDArray[np.int64]) -> NDArray[np.float64]:
+    """In percent, for the sample itself and then for each resample."""
+    classes, draws = np.union1d(predicted, gold), _with_sample(len(gold))
+    said, truth = predicted[:, None] == classes, gold[:, None] == classes
+    return np.asarray((200 * (draws @ (said & truth)) / np.maximum(draws @ said + draws @ truth, 1)).mean(axis=1))
+
+
 def accuracy_row(name: str, predicted: NDArray[np.int64], gold: NDArray[np.int64]) -> Row:
     """Accuracy and macro F1 of one label per article."""
-    classes = np.union1d(predicted, gold)
-    said, truth = predicted[:, None] == classes, gold[:, None] == classes
-    draws = np.vstack([np.ones(len(gold)), resampled(len(gold))])  # the first row is the sample itself
-    right = draws @ (said & truth)
     figures = {
-        "Accuracy": 100 * right.sum(axis=1) / len(gold),
-        "Macro F1": (200 * right / np.maximum(draws @ said + draws @ truth, 1)).mean(axis=1),
+        "Accuracy": 100 * (_with_sample(len(gold)) @ (predicted == gold)) / len(gold),
+        "Macro F1": macro_f1_draws(predicted, gold),
     }
     measured = {column: round(float(values[0]), 2) for column, values in figures.items()}
     return Row(name, measured, {column: interval(values[1:]) for column, values in figures.items()})
+
+
+@lru_cache(maxsize=1)
+def _with_sample(articles: int) -> NDArray[np.float64]:
+    return np.vstack([np.ones(articles), resampled(articles)])

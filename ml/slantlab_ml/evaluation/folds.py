@@ -24,7 +24,7 @@ Flags = list[list[bool]]  # by article, then by sentence
 def saved_as(inputs: object) -> Path:
     """Where the result for these inputs is kept. A change to the models' code gives another place."""
     digest = hashlib.sha256(msgspec.json.encode(inputs))
-    for package in ("bias", "events", "leaning", "training"):
+    for package in ("bias", "events", "explain", "leaning", "training"):
         for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
             digest.update(source.read_bytes())
     return private_folder("evaluations") / digest.hexdigest()[:24]

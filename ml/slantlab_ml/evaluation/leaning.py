@@ -22,10 +22,10 @@ from slantlab_ml.evaluation.folds import saved_as
 from slantlab_ml.evaluation.leaning_behaviour import masthead_table, shape_table
 from slantlab_ml.evaluation.table import Row, Table
 from slantlab_ml.leaning.baseline import train_baseline
-from slantlab_ml.leaning.corpus import allsides_for_training, by_outlet
+from slantlab_ml.leaning.corpus import ByOutlet, allsides_for_training
 from slantlab_ml.leaning.examples import LeaningExample, leaning_examples
 from slantlab_ml.leaning.model import LeaningModel
-from slantlab_ml.leaning.predict import calibrated, logits_of
+from slantlab_ml.leaning.predict import probabilities
 from slantlab_ml.leaning.settings import LeaningSettings
 from slantlab_ml.leaning.train import new_leaning_model, train_leaning
 from slantlab_ml.leaning.words import Lexicon
@@ -52,6 +52,7 @@ _PUBLISHED = {
 
 def ablations(full: LeaningSettings) -> dict[str, LeaningSettings]:
     return {
+        "No linear part": replace(full, linear=False),
         "Sentences for EDUs": replace(full, units="sentences"),
         NO_ADVERSARY: replace(full, adversary=0.0),
         "Frozen tree scorer": replace(full, tree="frozen"),
@@ -71,7 +72,7 @@ class Benchmark:
         self.labels = allsides.LABELS if self.is_allsides else hyperpartisan.LABELS
         self.starter, self.encoder = Bundle.load(STARTER, progress), shared_encoder(preset.encoder, progress)
         self.settings, self.schedule = preset.leaning_for(len(self.train), self.labels)
-        self._examples: dict[str, tuple[list[LeaningExample], list[LeaningExample]]] = {}
+        self._examples: dict[str, ByOutlet] = {}
         self._tests: dict[tuple[int, str], list[LeaningExample]] = {}
 
     def gold(self, documents: Sequence[Document]) -> NDArray[np.int64]:
@@ -80,13 +81,15 @@ class Benchmark:
     def trained(self, settings: LeaningSettings) -> LeaningModel:
         if settings.units not in self._examples:
             self._examples[settings.units] = (
-                by_outlet(self.train, self.encoder, settings, self.progress)
+                ByOutlet.of(self.train, self.encoder, settings, self.progress)
                 if self.is_allsides
-                else (self._read(self.train, settings), [])  # too small to spare any; the schedule is fixed
+                else ByOutlet(self._read(self.train, settings))
             )
-        train, validation = self._examples[settings.units]
-        model = new_leaning_model(settings, train, self.schedule)
-        train_leaning(model, train, validation, self.schedule, self._run(self.encoder, settings, self.schedule))
+        corpus, run = self._examples[settings.units], self._run(self.encoder, settings, self.schedule)
+        if self.is_allsides:
+            return corpus.train(settings, self.schedule, run)[0]
+        model = new_leaning_model(settings, corpus.examples, self.schedule)
+        train_leaning(model, corpus.examples, [], self.schedule, run)  # too small to spare any; the schedule is fixed
         return model
 
     def test_examples(self, documents: list[Document], settings: LeaningSettings) -> list[LeaningExample]:
@@ -95,7 +98,7 @@ class Benchmark:
         return self._tests[key]
 
     def probabilities(self, model: LeaningModel, documents: list[Document]) -> NDArray[np.float64]:
-        return calibrated(model, logits_of(model, [e.units for e in self.test_examples(documents, model.settings)]))
+        return probabilities(model, [example.units for example in self.test_examples(documents, model.settings)])
 
     def tfidf(self) -> NDArray[np.int64]:
         model = make_pipeline(
@@ -163,8 +166,8 @@ def evaluate_leaning(
     return tables
 
 
-def _scored(name: str, probabilities: NDArray[np.float64], gold: NDArray[np.int64]) -> Row:
-    predicted, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+def _scored(name: str, chances: NDArray[np.float64], gold: NDArray[np.int64]) -> Row:
+    predicted, confidence = chances.argmax(axis=1), chances.max(axis=1)
     gaps = np.bincount((confidence * 10).astype(int), weights=confidence - (predicted == gold))
     row = accuracy_row(name, predicted, gold)
     row.measured["Calibration error"] = round(float(100 * np.abs(gaps).sum() / len(gold)), 2)

@@ -9,7 +9,7 @@ from slantlab_ml.document import Document
 from slantlab_ml.evaluation.table import Row, Table
 from slantlab_ml.leaning.examples import LeaningExample, leaning_examples
 from slantlab_ml.leaning.model import LeaningModel
-from slantlab_ml.leaning.predict import calibrated, leaning_and_tree, logits_of
+from slantlab_ml.leaning.predict import leaning_and_tree, probabilities
 from slantlab_ml.leaning.tree import shape_of
 from slantlab_ml.progress import silent
 from slantlab_ml.sentences import split_sentences
@@ -21,6 +21,7 @@ MASTHEADS: dict[str, Callable[[str], str]] = {
     "newsletter footer": lambda text: (
         f"{text}\n\nSign up for our newsletter to get the day's top stories in your inbox."
     ),
+    "a masthead that no rule knows": lambda text: f"(Harbour Courier) {text}\n\nHelp keep local journalism alive.",
 }
 
 
@@ -38,16 +39,16 @@ def shape_table(model: LeaningModel, examples: Sequence[LeaningExample]) -> Tabl
 def masthead_table(models: dict[str, LeaningModel], documents: Sequence[Document]) -> Table:
     sample = documents[:_SAMPLE]
 
-    def probabilities(model: LeaningModel, change: Callable[[str], str]) -> np.ndarray:
+    def leanings(model: LeaningModel, change: Callable[[str], str]) -> np.ndarray:
         changed = [replace(d, text=text, sentences=split_sentences(text)) for d in sample for text in [change(d.text)]]
         examples = leaning_examples(changed, model.lexicon(), model.settings, None, silent)
-        return calibrated(model, logits_of(model, [example.units for example in examples]))
+        return probabilities(model, [example.units for example in examples])
 
     rows = []
     for name, model in models.items():
-        plain = probabilities(model, str)
+        plain = leanings(model, str)
         for masthead, change in MASTHEADS.items():
-            marked = probabilities(model, change)
+            marked = leanings(model, change)
             moved, flipped = np.abs(marked - plain).max(axis=1), marked.argmax(axis=1) != plain.argmax(axis=1)
             figures = {"Mean move": moved.mean(), "Largest move": moved.max(), "Labels changed": flipped.mean()}
             rows.append(Row(f"{name}: {masthead}", {key: round(100 * float(x), 2) for key, x in figures.items()}))

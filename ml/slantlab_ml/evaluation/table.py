@@ -13,8 +13,8 @@ class Row(Struct):
     intervals: dict[str, tuple[float, float]] = {}
     published: Figures = {}
 
-    def cell(self, column: str) -> str:
-        figure = f"{self.measured[column]:.2f}" if column in self.measured else ""
+    def cell(self, column: str, digits: int) -> str:
+        figure = f"{self.measured[column]:.{digits}f}" if column in self.measured else ""
         return figure + (" ({:.1f} to {:.1f})".format(*self.intervals[column]) if column in self.intervals else "")
 
 
@@ -22,19 +22,20 @@ class Table(Struct):
     title: str
     rows: list[Row]
     notes: list[str] = []
+    digits: int = 2
 
     def __str__(self) -> str:
         measured = list(dict.fromkeys(column for row in self.rows for column in row.measured))
         quoted = list(dict.fromkeys(column for row in self.rows for column in row.published))
         columns = [["", *(row.name for row in self.rows)]]
-        columns += [[column, *(row.cell(column) for row in self.rows)] for column in measured]
+        columns += [[column, *(row.cell(column, self.digits) for row in self.rows)] for column in measured]
         if quoted:
-            cells = (" / ".join(f"{value:.2f}" for value in row.published.values()) for row in self.rows)
+            cells = (" / ".join(f"{value:.{self.digits}f}" for value in row.published.values()) for row in self.rows)
             columns.append([f"Published {' / '.join(quoted)}", *cells])
         widths = [max(map(len, column)) for column in columns]
         lines = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in zip(*columns, strict=True)]
         lines.insert(1, "|" + "|".join("-" * (width + 2) for width in widths) + "|")
-        return "\n".join([self.title, "", *lines, "", *self.notes]).rstrip() + "\n"
+        return "\n".join([self.title, "", *([*lines, ""] if self.rows else []), *self.notes]).rstrip() + "\n"
 
 
 def prf(precision: float, recall: float, f1: float) -> Figures:

@@ -19,6 +19,7 @@ from slantlab_ml.progress import Progress, tracked
 
 _FURNITURE_REPEATS = 4
 _LARGEST_KEPT = 4
+_RAKING_ROUNDS, _RAKING_PRIOR = 3, 10
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class LeaningExample:
     units: Units
     label: str
     outlet: str
+    circumstances: tuple[str, str]  # its topic and its year, where known
 
 
 def unseen_outlets(examples: Sequence[LeaningExample], most: int) -> tuple[list[LeaningExample], list[LeaningExample]]:
@@ -73,15 +75,25 @@ def leaning_examples(
         passage = lexicon.encoder.read(document) if settings.contextual else None
         spans = document.sentences if settings.units == "sentences" else (segment or segment_by_rule)(document)
         units = Units.of(lexicon, document, spans, passage)
-        examples.append(LeaningExample(units, document.known.leaning or "", outlet_of(document)))
+        circumstances = str(document.meta.get("topic", "")), str(document.date and document.date.year)
+        examples.append(LeaningExample(units, document.known.leaning or "", outlet_of(document), circumstances))
     return examples
 
 
 def balanced(examples: Sequence[LeaningExample]) -> NDArray[np.float64]:
-    """Weights with a mean of one. Labels count alike, and within a label an outlet counts by the root of its size."""
-    sizes = Counter((example.label, example.outlet) for example in examples)
-    totals: Counter[str] = Counter()
-    for (label, _), size in sizes.items():
-        totals[label] += size**0.5
-    weights: NDArray[np.float64] = np.array([1 / (sizes[e.label, e.outlet] ** 0.5 * totals[e.label]) for e in examples])
-    return weights * len(weights) / max(len(totals), 1)
+    """Weights with a mean of one. Labels count alike, also within a topic or a year, and a large outlet counts less."""
+    label = _numbered([example.label for example in examples])
+    group = _numbered([f"{example.label} {example.outlet}" for example in examples])
+    circumstances = [_numbered(values) for values in zip(*(e.circumstances for e in examples), strict=True)]
+    weights = np.bincount(group)[group] ** -0.65
+    for _ in range(_RAKING_ROUNDS):
+        for rows in circumstances:
+            totals = np.full((rows.max() + 1, label.max() + 1), _RAKING_PRIOR * weights.mean())
+            np.add.at(totals, (rows, label), weights)
+            weights *= (totals.mean(axis=1, keepdims=True) / totals)[rows, label]
+        weights /= np.bincount(label, weights)[label]
+    return np.asarray(weights / weights.mean())
+
+
+def _numbered(values: Sequence[str]) -> NDArray[np.intp]:
+    return np.unique(values, return_inverse=True)[1]

@@ -1,16 +1,40 @@
 """An article as the units that the leaning model reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slantlab_ml.document import Document, Span
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.leaning.words import Lexicon, words_of
-from slantlab_ml.outlets import hide_outlet
+from slantlab_ml.outlets import hide_masthead, hide_outlets
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Grouped:
+    """Each unit's items, end to end."""
+
+    items: np.ndarray
+    bounds: Integers  # [units + 1] where each unit starts
+
+    @classmethod
+    def of(cls, groups: Sequence[Sequence[int]]) -> "Grouped":
+        return cls(np.fromiter(chain.from_iterable(groups), np.int32), np.cumsum([0, *map(len, groups)]))
+
+    def part(self, start: int, stop: int) -> "Grouped":
+        bounds = self.bounds[start : stop + 1]
+        return Grouped(self.items[bounds[0] : bounds[-1]], bounds - bounds[0])
+
+    def only(self, units: Mask, items: Mask) -> "Grouped":
+        items = items & units.repeat(np.diff(self.bounds))
+        before = np.concatenate([[0], items.cumsum()])
+        return Grouped(self.items[items], before[self.bounds[np.append(units, True)]])
 
 
 @dataclass(frozen=True)
@@ -18,27 +42,29 @@ class Units:
     """Each unit is read alone, so leaving one out here is the same as deleting it from the text."""
 
     lexicon: Lexicon
-    words: np.ndarray  # numbers in the lexicon, end to end
-    bounds: Integers  # [units + 1] where each unit starts in `words`
+    title: np.ndarray  # numbers in the lexicon
+    words: Grouped
     passage: Passage | None = None  # for a model that also reads the encoder's states
-    tokens: Integers | None = None  # [units, 2]
+    tokens: Grouped | None = None
 
     @classmethod
     def of(cls, lexicon: Lexicon, document: Document, spans: Sequence[Span], passage: Passage | None) -> "Units":
-        text = hide_outlet(document, document.text)
-        words = [words_of(text[span.start : span.end]) for span in spans]
+        text = hide_masthead(document)
         return cls(
             lexicon,
-            np.array(lexicon.number(list(chain.from_iterable(words))), dtype=np.int32),
-            np.cumsum([0, *map(len, words)]),
+            np.array(lexicon.number(words_of(hide_outlets(document, document.title))), dtype=np.int32),
+            Grouped.of([lexicon.number(words_of(text[span.start : span.end])) for span in spans]),
             passage,
-            passage.token_ranges(spans) if passage else None,
+            Grouped.of([range(*bounds) for bounds in passage.token_ranges(spans).tolist()]) if passage else None,
         )
 
     def __len__(self) -> int:
-        return len(self.bounds) - 1
+        return len(self.words.bounds) - 1
 
     def part(self, start: int, stop: int) -> "Units":
-        bounds = self.bounds[start : stop + 1]
-        tokens = None if self.tokens is None else self.tokens[start:stop]
-        return Units(self.lexicon, self.words[bounds[0] : bounds[-1]], bounds - bounds[0], self.passage, tokens)
+        return replace(self, words=self.words.part(start, stop), tokens=self.tokens and self.tokens.part(start, stop))
+
+    def only(self, units: Mask, words: Mask, tokens: Mask) -> "Units":
+        return replace(
+            self, words=self.words.only(units, words), tokens=self.tokens and self.tokens.only(units, tokens)
+        )

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, pad_packed_sequence, pad_sequence
 
 from slantlab_ml.encoder.shared import SharedEncoder
-from slantlab_ml.leaning.inputs import Units
+from slantlab_ml.leaning.inputs import Grouped, Units
+from slantlab_ml.leaning.linear import LinearPart
 from slantlab_ml.leaning.settings import LeaningSettings
 from slantlab_ml.leaning.tree import tree_marginals
 from slantlab_ml.leaning.words import Lexicon
-from slantlab_ml.training.head import Head, Projection, pool
+from slantlab_ml.training.head import Head, Projection
 
-_PHRASE_WIDTH = 8
 _LEAST_FOR_STATISTICS = 8
 
 
@@ -38,9 +39,6 @@ class LeaningModel(Head):
         else:
             self.word = nn.Sequential(Projection(vector_width, settings.word_width, settings.dropout), nn.GELU())
             self.unit = nn.Linear(settings.word_width, unit_width)
-        if settings.phrase_buckets:
-            self.phrases = nn.Parameter(torch.zeros(settings.phrase_buckets, _PHRASE_WIDTH))
-            self.from_phrases = nn.Linear(_PHRASE_WIDTH, unit_width, bias=False)
         self.from_context = Projection(encoder.width, unit_width, 2 * settings.dropout)
         nn.init.zeros_(self.from_context.weight)  # a model trained without context can then be given it
         nn.init.zeros_(self.from_context.bias)
@@ -55,41 +53,41 @@ class LeaningModel(Head):
             else _classifier(semantic, semantic, len(settings.labels), settings.dropout)
         )
         self.adversary = _classifier(unit_width, semantic, max(len(settings.outlets), 1), 0.0)
-        # A slope on the logits, then an offset for each label.
-        self.register_buffer("calibration", torch.tensor([1.0] + [0.0] * len(settings.labels)))
+        self.linear = LinearPart(len(settings.labels))
+        # Slopes on the network's and the linear part's logits, then an offset for each label.
+        slopes = [0.25, 1.0] if settings.linear else [1.0, 0.0]
+        self.register_buffer("calibration", torch.tensor(slopes + [0.0] * len(settings.labels)))
 
     def lexicon(self) -> Lexicon:
         return Lexicon(self.encoder, self.settings.glove)
 
     def encode_units(self, articles: Sequence[Units]) -> tuple[Tensor, Tensor]:
         """[articles, units, width] vectors, padded, and which units are present. The articles share a lexicon."""
-        distinct, words = torch.cat([torch.from_numpy(a.words) for a in articles]).unique(return_inverse=True)
-        lexicon = articles[0].lexicon
-        vectors, hashes = lexicon.vectors(distinct).to(self.device), lexicon.hashes(distinct).to(self.device)
-        words, sizes = words.to(self.device), [len(article.words) for article in articles]
-        starts, ends = (self.shifted([a.bounds[side] for a in articles], sizes) for side in (slice(-1), slice(1, None)))
+        numbers, starts = self._joined([article.words for article in articles], [0] * len(articles))
+        distinct, words = numbers.unique(return_inverse=True)
+        vectors = articles[0].lexicon.vectors(distinct.cpu()).to(self.device)
         if self.settings.unit_lstm:
-            units = self._by_lstm(vectors[words], ends - starts)
+            units = self._by_lstm(vectors[words], starts.diff(append=starts.new_tensor([len(words)])))
         else:
             units = self.unit(nn.functional.embedding_bag(words, self.word(vectors).float(), starts))
-        if self.settings.phrase_buckets:
-            units = units + self.from_phrases(self._phrases(hashes[words], starts))
         if self.settings.contextual:
-            passages = [article.passage for article in articles if article.passage]
-            tokens = self.shifted([a.tokens for a in articles if a.tokens is not None], list(map(len, passages)))
-            units = units + self.from_context(pool(self.read(passages), tokens))
+            units = units + self._in_context(articles)
         counts = list(map(len, articles))
         present = torch.arange(max(counts), device=self.device) < torch.tensor(counts, device=self.device)[:, None]
         return pad_sequence(list(units.float().split(counts)), batch_first=True), present
 
     def structure(self, units: Tensor, present: Tensor) -> Structure:
-        semantic, structural = units.split([self.settings.semantic_width, self.settings.structure_width], dim=2)
         if self.settings.tree == "none":
             roots = present / present.sum(1, keepdim=True)
             arcs = units.new_zeros(*present.shape, present.shape[1])
         else:
-            arc_scores, root_scores = self.scorer(structural)
+            arc_scores, root_scores = self.scorer(units[..., self.settings.semantic_width :])
             arcs, roots = tree_marginals(arc_scores, root_scores, present)
+        return Structure(self.pooled(units, arcs, roots), arcs, roots)
+
+    def pooled(self, units: Tensor, arcs: Tensor, roots: Tensor) -> Tensor:
+        """[articles, semantic_width], given the marginals."""
+        semantic = units[..., : self.settings.semantic_width]
         parents = arcs.mT @ semantic + roots[..., None] * self.above_root
         own = [semantic] if self.settings.direct else []
         hidden = self.update(torch.cat([*own, parents, arcs @ semantic], dim=2))
@@ -97,7 +95,7 @@ class LeaningModel(Head):
             hidden = self.percolate(torch.cat([hidden, arcs @ hidden], dim=2))
         if self.settings.direct:
             hidden = semantic + hidden / 4  # the tree refines a unit's own vector, which learns faster
-        return Structure((roots[..., None] * hidden).sum(1), arcs, roots)
+        return torch.sum(roots[..., None] * hidden, dim=1)
 
     def outlet_logits(self, units: Tensor, present: Tensor) -> Tensor:
         """The adversary's guess. Its gradient reaches the units reversed (Ganin and Lempitsky, 2015)."""
@@ -114,12 +112,22 @@ class LeaningModel(Head):
         # Alternate columns of the two directions, so that the semantic and the structural part each get both.
         return means.view(len(means), 2, -1).mT.flatten(1)
 
-    def _phrases(self, hashes: Tensor, starts: Tensor) -> Tensor:
-        """[units, width] for each unit's words and its pairs of neighbouring words."""
-        previous = hashes.roll(1)
-        previous[starts[starts < len(hashes)]] = 0
-        rows = torch.stack([hashes, hashes + 1_000_003 * (previous + 1)], dim=1) % len(self.phrases)
-        return nn.functional.embedding_bag(rows.flatten(), self.phrases, 2 * starts, mode="sum")
+    def _in_context(self, articles: Sequence[Units]) -> Tensor:
+        """Parts of one article share its passage, which is read once."""
+        passages = {article.passage.key: article.passage for article in articles if article.passage}
+        first_row = dict(zip(passages, np.cumsum([0, *map(len, passages.values())]).tolist(), strict=False))
+        tokens, starts = self._joined(
+            [article.tokens for article in articles if article.tokens],
+            [first_row[article.passage.key] for article in articles if article.passage],
+        )
+        return nn.functional.embedding_bag(
+            tokens, self.from_context(self.read(list(passages.values()))).float(), starts
+        )
+
+    def _joined(self, groups: Sequence[Grouped], shifts: Sequence[int]) -> tuple[Tensor, Tensor]:
+        """All items, each article's shifted, and where each unit starts among them."""
+        items = self.tensor([group.items + shift for group, shift in zip(groups, shifts, strict=True)]).long()
+        return items, self.shifted([group.bounds[:-1] for group in groups], [len(group.items) for group in groups])
 
 
 class Standardise(nn.BatchNorm1d):

@@ -3,7 +3,7 @@ from typing import Literal
 from msgspec import Struct
 
 DEFAULT_LABELS = ("left", "center", "right")
-FEWEST_WORDS = 50  # below this, a text is too short to judge
+_FEWEST_WORDS = 50
 
 
 class LeaningSettings(Struct, frozen=True, kw_only=True):
@@ -17,6 +17,7 @@ class LeaningSettings(Struct, frozen=True, kw_only=True):
     percolation: int = 1
     locality: float = 0.07  # a preference for near heads, without which every unit hangs from one hub
 
+    linear: bool = True  # a ridge regression on the whole vocabulary stands beside the network
     direct: bool = True  # a unit's own vector also reaches the classifier, which is then linear
     contextual: bool = False  # also read the encoder's states of each unit
     glove: str | None = None  # a file of word vectors, in place of the encoder's own table
@@ -24,6 +25,11 @@ class LeaningSettings(Struct, frozen=True, kw_only=True):
     word_width: int = 32
     semantic_width: int = 32
     structure_width: int = 16
-    phrase_buckets: int = 2**18  # rows of a learnt table for words and word pairs
     dropout: float = 0.2
     sampled_units: int | None = 96  # per article and training step
+
+
+def too_short(text: str) -> str | None:
+    """Why a text gets no leaning, if it does not."""
+    enough = len(text.split(maxsplit=_FEWEST_WORDS)) >= _FEWEST_WORDS
+    return None if enough else f"The text is too short to judge its leaning: that takes {_FEWEST_WORDS} words."

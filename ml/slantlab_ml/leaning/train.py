@@ -6,16 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from msgspec.structs import replace
-from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from slantlab_ml.encoder.windows import Integers
+from slantlab_ml.leaning.calibration import Line, fit_line
 from slantlab_ml.leaning.examples import LeaningExample, balanced
 from slantlab_ml.leaning.inputs import Units
+from slantlab_ml.leaning.linear import Scores
 from slantlab_ml.leaning.model import LeaningModel
-from slantlab_ml.leaning.predict import logits_of
+from slantlab_ml.leaning.predict import network_logits
 from slantlab_ml.leaning.settings import LeaningSettings
 from slantlab_ml.training.head import new_head
 from slantlab_ml.training.loop import Run, fit
@@ -34,6 +34,10 @@ def new_leaning_model(
     return new_head(lambda: LeaningModel(encoder, replace(settings, outlets=outlets)), passages, schedule.seed)
 
 
+def gold_of(model: LeaningModel, examples: Sequence[LeaningExample]) -> Integers:
+    return np.array([model.settings.labels.index(example.label) for example in examples], dtype=np.int64)
+
+
 def train_leaning(
     model: LeaningModel,
     examples: Sequence[LeaningExample],
@@ -41,13 +45,27 @@ def train_leaning(
     schedule: Schedule,
     run: Run,
 ) -> list[Epoch]:
-    """With validation articles, which should come from other outlets, they choose the epoch and calibrate."""
-    settings = model.settings
-    gold = np.array([settings.labels.index(example.label) for example in validation], dtype=np.int64)
-    weights = balanced(validation)
+    """Both parts learn from nothing if the model is new, and otherwise go on from what they know."""
+    if model.settings.linear:
+        (model.linear.correct if len(model.linear.terms) else model.linear.fit)(examples, gold_of(model, examples))
+    return train_network(model, examples, validation, schedule, run)
 
-    def validate() -> float:
-        return -fit_calibration(logits_of(model, [example.units for example in validation]), gold, weights)[1]
+
+def train_network(
+    model: LeaningModel,
+    examples: Sequence[LeaningExample],
+    validation: Sequence[LeaningExample],
+    schedule: Schedule,
+    run: Run,
+    linear: Scores | None = None,
+) -> list[Epoch]:
+    """Validation articles choose the epoch and calibrate. `linear` has their logits from fits that left them out."""
+    settings, held_out = model.settings, [example.units for example in validation]
+    usual = model.calibration[:2].double().cpu().numpy()
+
+    def best_line() -> tuple[Line, float]:
+        logits = [network_logits(model, held_out), model.linear.scores(held_out) if linear is None else linear]
+        return fit_line(np.stack(logits), gold_of(model, validation), balanced(validation), usual)
 
     weight_of = dict(zip(map(id, examples), balanced(examples).tolist(), strict=True))
 
@@ -71,25 +89,12 @@ def train_leaning(
             )
         return total / len(batch)
 
-    history = fit(model, examples, loss, validate if validation else None, schedule, run, "leaning model")
+    history = fit(
+        model, examples, loss, (lambda: -best_line()[1]) if validation else None, schedule, run, "leaning model"
+    )
     if validation:
-        line, _ = fit_calibration(logits_of(model, [example.units for example in validation]), gold, weights)
-        model.calibration.copy_(torch.from_numpy(line))
+        model.calibration.copy_(torch.from_numpy(best_line()[0]))
     return history
-
-
-def fit_calibration(
-    logits: NDArray[np.float32], gold: NDArray[np.int64], weights: NDArray[np.float64]
-) -> tuple[NDArray[np.float64], float]:
-    """A slope and an offset per label, drawn slightly towards no change, and the mean log loss that is left."""
-    unchanged = np.array([1.0] + [0.0] * logits.shape[1])
-
-    def cost(line: NDArray[np.float64]) -> float:
-        logs = log_softmax(line[0] * logits.astype(np.float64) + line[1:], axis=1)[np.arange(len(gold)), gold]
-        return float(2 * np.square(line - unchanged).sum() - weights @ logs)
-
-    best = minimize(cost, unchanged, bounds=[(0.05, None)] + [(None, None)] * logits.shape[1])
-    return best.x, float(best.fun) / len(gold)
 
 
 def _sampled(units: Units, most: int | None, random: np.random.Generator) -> Units:

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +13,15 @@ import torch
 from torch import Tensor
 
 from slantlab_ml.encoder.shared import SharedEncoder
+from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.errors import SlantlabError
 
-_WORD = re.compile(r"\w+|[?!\"]")
-_QUOTES = re.compile(r"``|''|[“”]")
+WORD = re.compile(r"\w+|[?!\"“”]|``|''")  # other punctuation is house style rather than writing
+_QUOTES = dict.fromkeys(("“", "”", "``", "''"), '"')
 
 
 def words_of(text: str) -> list[str]:
-    """Most punctuation is house style rather than writing, and is left out."""
-    return _WORD.findall(_QUOTES.sub('"', text))
+    return [_QUOTES.get(word, word) for word in WORD.findall(text)]
 
 
 class Lexicon:
@@ -32,27 +32,26 @@ class Lexicon:
         self.width = len(_glove(glove)[1][0]) if glove else encoder.width
         self._numbers: dict[str, int] = {}
         self._vectors = torch.zeros(0, self.width, dtype=torch.half)
-        self._hashes = torch.zeros(0, dtype=torch.long)
+        self._hashes = np.zeros(0, dtype=np.int64)
 
     def number(self, words: Sequence[str]) -> list[int]:
         numbers = self._numbers
         return [numbers.setdefault(word, len(numbers)) for word in words]
 
     def vectors(self, numbers: Tensor) -> Tensor:
-        self._catch_up()
-        return self._vectors[numbers].float()
-
-    def hashes(self, numbers: Tensor) -> Tensor:
-        """Unlike its number, a word's hash is the same in every lexicon."""
-        self._catch_up()
-        return self._hashes[numbers]
-
-    def _catch_up(self) -> None:
-        if len(self._hashes) < len(self._numbers):
-            new = list(self._numbers)[len(self._hashes) :]
+        if new := self._words_from(len(self._vectors)):
             parts = [self._embed(new[start : start + 10_000]).half() for start in range(0, len(new), 10_000)]
             self._vectors = torch.cat([self._vectors, *parts])
-            self._hashes = torch.cat([self._hashes, torch.tensor([zlib.crc32(word.lower().encode()) for word in new])])
+        return self._vectors[numbers].float()
+
+    def hashes(self, numbers: np.ndarray) -> Integers:
+        """Unlike its number, a word's hash is the same in every lexicon."""
+        if new := self._words_from(len(self._hashes)):
+            self._hashes = np.append(self._hashes, [zlib.crc32(word.lower().encode()) for word in new])
+        return np.asarray(self._hashes[numbers])
+
+    def _words_from(self, first: int) -> list[str]:
+        return list(islice(self._numbers, first, None)) if first < len(self._numbers) else []
 
     def _embed(self, words: list[str]) -> Tensor:
         if self.glove:

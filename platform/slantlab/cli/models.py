@@ -6,9 +6,12 @@ import click
 import msgspec
 from msgspec.structs import replace
 
-from slantlab.cli.terminal import check_new_folder, progress_bars
+from slantlab.cli.terminal import check_new_folder, progress_bars, samples_option
+from slantlab_ml.explain.explanation import LEVELS
 from slantlab_ml.manifest import STARTER, read_manifest
 from slantlab_ml.presets import BASELINE_SCHEDULE, PRESETS
+
+BENCHMARKS = ("basil", "biasedsents", "events", "maven-ere", "gum", "allsides", "hyperpartisan", "explanations")
 
 data_option = click.option(
     "--data",
@@ -41,9 +44,7 @@ def build_starter(data: Path, output: Path) -> None:
 
 
 @click.command()
-@click.argument(
-    "benchmark", type=click.Choice(["basil", "biasedsents", "events", "maven-ere", "gum", "allsides", "hyperpartisan"])
-)
+@click.argument("benchmark", type=click.Choice(BENCHMARKS))
 @data_option
 @click.option("--preset", "preset_name", type=click.Choice(list(PRESETS)), default="quick", show_default=True)
 @click.option("--encoder", help="A Hugging Face model or a folder, in place of the preset's.")
@@ -52,6 +53,8 @@ def build_starter(data: Path, output: Path) -> None:
 @click.option("--ablations", is_flag=True, help="Also train the model's baselines and ablations.")
 @click.option("--baseline", metavar="ENCODER", help="For leaning, also fine-tune this encoder on sliding windows.")
 @click.option("--baseline-epochs", type=click.IntRange(min=1), default=BASELINE_SCHEDULE.epochs, show_default=True)
+@click.option("--level", "levels", type=click.Choice(LEVELS), multiple=True, help="For explanations, only these.")
+@samples_option
 @click.option("--json", "as_json", is_flag=True, help="Print the tables as JSON.")
 def evaluate(
     benchmark: str,
@@ -63,6 +66,8 @@ def evaluate(
     ablations: bool,
     baseline: str | None,
     baseline_epochs: int,
+    levels: tuple[str, ...],
+    samples: int,
     as_json: bool,
 ) -> None:
     """Print a paper's table beside our figures. A run that was stopped goes on where it was."""
@@ -72,7 +77,7 @@ def evaluate(
         encoder=replace(preset.encoder, name=encoder or preset.encoder.name),
         leaning=replace(preset.leaning, glove=glove or preset.leaning.glove),
     )
-    from slantlab_ml.evaluation import bias, events, leaning, segmenter
+    from slantlab_ml.evaluation import bias, events, explanations, leaning, segmenter
 
     with progress_bars() as progress:
         if benchmark in bias.CORPORA:
@@ -81,6 +86,8 @@ def evaluate(
             tables = events.evaluate_starter(data, progress)
         elif benchmark == "maven-ere":
             tables = events.evaluate_maven(data, preset, progress)
+        elif benchmark == "explanations":
+            tables = explanations.evaluate_explanations(data, levels, samples, progress)
         elif benchmark == "gum":
             tables = segmenter.evaluate_gum(data, progress)
         else:

@@ -11,11 +11,15 @@ from tqdm import tqdm
 from slantlab_annotations.formats.write import WRITERS
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
+from slantlab_ml.explain.explanation import FEWEST_SAMPLES, MOST_SAMPLES, SAMPLES
 from slantlab_ml.home import written_aside
 from slantlab_ml.progress import Progress
 
 paths_argument = click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 format_option = click.option("--format", "format_", type=click.Choice(list(WRITERS), False), default="jsonl")
+samples_option = click.option(
+    "--samples", type=click.IntRange(FEWEST_SAMPLES, MOST_SAMPLES), default=SAMPLES, show_default=True, help="For LIME."
+)
 output_option = click.option(
     "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here instead of standard output."
 )

@@ -12,11 +12,16 @@ from hypothesis import HealthCheck, settings
 settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
+settings.register_profile("fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
 settings.load_profile("seeded")
 
 # Not pytest's own temporary folder, which PostgreSQL's user could not enter when the tests run as root.
 HOME = tempfile.mkdtemp(prefix="slantlab-tests-")
-for name in ("DATABASE_URL", "CELERY_BROKER_URL", "SLANTLAB_CACHE_GB"):
+for name in (
+    "DATABASE_URL",
+    "CELERY_BROKER_URL",
+    *(name for name in os.environ if name.startswith("SLANTLAB_") and "CHROMIUM" not in name),
+):
     os.environ.pop(name, None)
 os.environ |= {"SLANTLAB_HOME": HOME, "DJANGO_SETTINGS_MODULE": "slantlab.settings"}
 django.setup()
@@ -60,7 +65,7 @@ def demo():
     from slantlab_annotations.formats.read import read_documents
     from slantlab_annotations.imports.importing import DEMO
 
-    return list(read_documents([DEMO], pytest.fail))
+    return list(read_documents([DEMO]))
 
 
 @pytest.fixture

@@ -1,63 +1,92 @@
-"""What all pages and endpoints share."""
+"""What all pages and endpoints share.
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeVar
+An operation is a typed function whose first argument is the request or its `Access`. Its `body` and `query`
+arguments and its result are structs. `slantlab.web` serves one operation both as an endpoint and as a form's target.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
-from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db import DataError
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
-from rest_framework import exceptions, pagination, views
-from rest_framework.response import Response
+from msgspec import Meta, Struct, inspect
+from rest_framework.exceptions import NotFound
+from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
 
 from slantlab_annotations.formats.records import storable
 from slantlab_ml.errors import SlantlabError
 
 Shape = TypeVar("Shape")
-JSONL = "application/x-ndjson"
+Row = TypeVar("Row", bound=Model)
+Id = Annotated[int, Meta(ge=0, le=2**53)]
+Limit = Annotated[int, Meta(ge=1, le=200)]
+Name = Annotated[str, Meta(min_length=1, max_length=100, pattern=r"\S")]
 
 
 class ConflictError(SlantlabError):
     """The request was sound, but the state that it assumed has changed."""
 
 
-class Cursor(pagination.CursorPagination):
-    ordering = "id"
-    page_size = 50
+class BusyError(SlantlabError):
+    """Too much is waiting already."""
 
 
-def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
-    """Every error is `{"detail": "..."}`."""
-    if isinstance(error, SlantlabError):
-        return Response({"detail": str(error)}, status=409 if isinstance(error, ConflictError) else 400)
-    if isinstance(error, RecursionError):
-        return Response({"detail": "The request is nested too deeply."}, status=400)
-    response = views.exception_handler(error, context)
-    if response and isinstance(error, exceptions.ValidationError) and isinstance(error.detail, dict):
-        problems = (f"{field}: {_first(found)}" for field, found in error.detail.items())
-        response.data = {"detail": " ".join(problems)}
-    return response
+class Input(Struct, forbid_unknown_fields=True, kw_only=True):
+    """A body or a query. A misspelt field is refused rather than passed over."""
 
 
-def parsed(data: Any, shape: type[Shape]) -> Shape:
+class Paging(Input, kw_only=True):
+    cursor: str = ""
+    limit: Limit = 50
+
+
+class Page(Struct, Generic[Shape]):
+    results: list[Shape]
+    next: str | None
+    previous: str | None
+
+
+def paged(
+    request: HttpRequest, rows: QuerySet[Row], query: Paging, convert: Callable[[Row], Shape], *ordering: str
+) -> Page[Shape]:
+    cursor = CursorPagination()
+    cursor.ordering, cursor.page_size = ordering or ("id",), query.limit
     try:
-        return msgspec.convert(storable(data), shape)
+        found = cursor.paginate_queryset(rows, Request(request)) or []
+    except (NotFound, ValidationError, ValueError, DataError) as error:
+        raise SlantlabError("The cursor is not one that this list gave.") from error
+    return Page(list(map(convert, found)), cursor.get_next_link(), cursor.get_previous_link())
+
+
+def described(shape: type[Shape], row: object) -> Shape:
+    """A struct of the row's attributes of the same names."""
+    return msgspec.convert(row, shape, from_attributes=True)
+
+
+def parsed(data: Any, shape: type[Shape], *, strict: bool = True) -> Shape:
+    try:
+        return msgspec.convert(storable(data), shape, strict=strict, str_keys=True)
     except msgspec.ValidationError as error:
         raise SlantlabError(str(error)) from error
 
 
-def schema_of(shape: type) -> dict[str, str]:
-    """A reference to a struct that the settings add to the OpenAPI components."""
-    return {"$ref": f"#/components/schemas/{shape.__name__}"}
-
-
-@contextmanager
-def refusal_shown(request: HttpRequest) -> Iterator[None]:
-    try:
-        yield
-    except SlantlabError as error:
-        messages.error(request, str(error))
-
-
-def _first(problems: Any) -> Any:
-    return problems[0] if isinstance(problems, Sequence) else problems
+def from_fields(fields: Iterable[tuple[str, list[Any]]], shape: type[Shape]) -> Shape:
+    """From a query string or a form. An empty box is left out, `name.key` fills a dict, and a list repeats its name."""
+    info = inspect.type_info(shape)
+    kinds = {field.name: field.type for field in info.fields} if isinstance(info, inspect.StructType) else {}
+    data: dict[str, Any] = {}
+    for name, values in fields:
+        name, dot, key = name.partition(".")
+        kind = kinds.get(name)
+        kind = kind.type if isinstance(kind, inspect.Metadata) else kind
+        if dot and isinstance(kind, inspect.DictType):
+            data.setdefault(name, {})[key] = values[-1]
+        elif isinstance(kind, inspect.ListType):
+            data[name] = values
+        elif values[-1] or isinstance(kind, inspect.StrType):
+            data[name + dot + key] = values[-1].replace("\r\n", "\n")
+    return parsed(data, shape, strict=False)

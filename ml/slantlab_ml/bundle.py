@@ -58,14 +58,27 @@ class Bundle:
         with written_aside(folder) as draft:
             draft.mkdir()
             for name in HEADS:
-                weights = {key: _stored(key, value) for key, value in getattr(self, name).state_dict().items()}
-                save_file(weights, draft / f"{name}.safetensors")
+                save_file(self._weights(name), draft / f"{name}.safetensors")
             (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(self.manifest)) + b"\n")
 
+    def round_as_stored(self) -> None:
+        for name in HEADS:
+            getattr(self, name).load_state_dict(self._weights(name))
+
+    def differs(self, other: "Bundle", name: str) -> bool:
+        ours, theirs = self._weights(name), other._weights(name)
+        return ours.keys() != theirs.keys() or not all(torch.equal(ours[key], theirs[key]) for key in ours)
+
+    def _weights(self, name: str) -> dict[str, torch.Tensor]:
+        return {key: _stored(key, value) for key, value in getattr(self, name).state_dict().items()}
+
     def analyze(self, document: Document) -> Prediction:
-        passage = self.encoder.read(document)
+        """Page furniture is not read, and scores zero."""
+        passage = self.encoder.read(document.content())
         prediction = self.graph_and_bias(passage)
         self.add_leaning(passage, prediction)
+        scores = dict(zip(document.content_sentences, prediction.bias, strict=True))
+        prediction.bias = [scores.get(index, 0.0) for index in range(len(document.sentences))]
         return prediction
 
     def segment(self, document: Document) -> list[Span]:

@@ -9,11 +9,6 @@ from slantlab_ml.relations import FAMILIES, NONE
 LONGEST_TEXT = 1_000_000
 
 
-def check_text(text: str) -> None:
-    if len(text) > LONGEST_TEXT:
-        raise SlantlabError(f"the text has {len(text):,} characters; the limit is {LONGEST_TEXT:,}")
-
-
 def check_sentences(document: Document) -> None:
     _check_spans(document.sentences, document, "sentence")
     for earlier, later in zip(document.sentences, document.sentences[1:], strict=False):
@@ -21,9 +16,30 @@ def check_sentences(document: Document) -> None:
             raise SlantlabError(f"the sentence at {later.start} overlaps or precedes the one before it")
 
 
+def check_document(document: Document) -> None:
+    if not all(0 <= index < len(document.sentences) for index in document.not_content):
+        raise SlantlabError("`not_content` names a sentence that is not there")
+    for labels in filter(None, (document.labels, *document.annotations)):
+        check_labels(labels, document)
+    if prediction := document.prediction:
+        _check_spans(prediction.events, document, "predicted event")
+        _check_relations(prediction)
+        if prediction.tree and (
+            len(prediction.tree) != len(prediction.edus) or max(prediction.tree) >= len(prediction.tree)
+        ):
+            raise SlantlabError("the predicted tree does not fit its units")
+        if len(prediction.bias) not in (0, len(document.sentences)):
+            raise SlantlabError(f"there are {len(prediction.bias)} predictions for {len(document.sentences)} sentences")
+
+
 def check_labels(labels: Labels, document: Document) -> None:
-    if labels.bias and len(labels.bias) != len(document.sentences):
-        raise SlantlabError(f"there are {len(labels.bias)} bias labels for {len(document.sentences)} sentences")
+    count = len(document.sentences)
+    for name in ("bias", "quoted", "suggested"):
+        if (values := getattr(labels, name, [])) and len(values) != count:
+            raise SlantlabError(f"there are {len(values)} {name} labels for {count} sentences")
+    for index in (*labels.unsure, *labels.not_content):
+        if not 0 <= index < count or (labels.bias and labels.bias[index] is not None):
+            raise SlantlabError("`unsure` or `not_content` names a sentence that is not there, or that has a label")
     if any(not 0 <= index < len(labels.bias) or labels.bias[index] is None for index in labels.untouched):
         raise SlantlabError("`untouched` names a sentence that has no label")
     _check_spans(labels.biased_spans, document, "biased span")

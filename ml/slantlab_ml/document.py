@@ -3,14 +3,23 @@
 import datetime
 import hashlib
 from bisect import bisect_right
-from typing import Any
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
 
 
 class Span(Struct, frozen=True, order=True, gc=False):
     start: int
     end: int
+
+
+class BiasedSpan(Span, frozen=True, order=True, omit_defaults=True, gc=False):
+    """In BASIL's scheme (Fan et al., 2019)."""
+
+    type: Literal["", "lexical", "informational"] = ""
+    target: str = ""
+    polarity: Literal["", "positive", "negative"] = ""
 
 
 class Relation(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -50,14 +59,45 @@ class Prediction(Graph, kw_only=True):
         return max(self.leaning, key=self.leaning.__getitem__) if self.leaning else None
 
 
+Origin = Literal["adjudicated", "blind", "assisted", "imported", "untouched"]
+Part = Literal["", "train", "dev", "test"]
+HELD_OUT = ("dev", "test")
+
+
+class Tally(Struct, omit_defaults=True):
+    """How one label was settled. A tie has votes but no origin."""
+
+    votes: dict[str, int]
+    origin: Origin | None = None
+
+
+class Provenance(Struct):
+    bias: list[Tally | None]
+    relations: list[Tally]
+    leaning: Tally | None
+    tied_relations: int = 0
+
+
 class Labels(Graph, kw_only=True):
     """What people decided. Whatever is absent or `None` is unknown, not negative."""
 
     bias: list[bool | None] = []
     untouched: list[int] = []  # sentences whose label is a suggestion that nobody looked at one by one
-    biased_spans: list[Span] = []
+    unsure: list[int] = []
+    not_content: list[int] = []
+    quoted: list[bool | None] = []  # a quoted voice rather than the outlet's own, where someone said which
+    biased_spans: list[BiasedSpan] = []
     rejected_events: list[Span] = []
     leaning: str | None = None
+    provenance: Provenance | UnsetType = UNSET  # of resolved labels
+
+    def moved(self, sources: list[int | None]) -> dict[str, Any]:
+        """The fields that go by sentence, for new sentences that each come from an old one or from none."""
+        old = {name: set(getattr(self, name)) for name in ("untouched", "unsure", "not_content")}
+        return {name: [new for new, source in enumerate(sources) if source in old[name]] for name in old} | {
+            name: values and [None if source is None else values[source] for source in sources]
+            for name, values in (("bias", self.bias), ("quoted", self.quoted))
+        }
 
 
 class Annotation(Labels, kw_only=True):
@@ -66,8 +106,13 @@ class Annotation(Labels, kw_only=True):
     annotator: str = ""
     adjudicated: bool = False
     suggestions_shown: bool = False
+    blind_by_lot: bool = False  # whether they were shown was left to chance alone
+    suggested: list[bool] = []  # the model's flags, shown or not
+    suggested_leaning: str | None = None
     suggested_by: str | None = None
     selected_by: str | None = None
+    round: str | None = None
+    guidelines: int | None = None  # their version
     seconds: float | None = None
 
 
@@ -75,12 +120,16 @@ class Document(Struct, kw_only=True):
     id: str = ""
     title: str = ""
     text: str
+    text_sha256: str | UnsetType = UNSET  # in place of the text, in an export without it
     source: str = ""
     url: str = ""
     date: datetime.date | None = None
     story: str = ""  # articles about the same news share it, and stay on one side of any split
     meta: dict[str, Any] = {}
     sentences: list[Span] = []
+    not_content: list[int] = []  # sentences that are page furniture
+    part: Part = ""
+    inclusion_probability: float | UnsetType = UNSET  # in a random sample
     prediction: Prediction | None = None
     annotations: list[Annotation] = []
     labels: Labels | None = None
@@ -88,6 +137,19 @@ class Document(Struct, kw_only=True):
     @property
     def known(self) -> Labels:
         return self.labels or Labels()
+
+    @property
+    def content_sentences(self) -> list[int]:
+        """An article of nothing but furniture counts whole, so that it can still be read."""
+        everything, left_out = range(len(self.sentences)), {*self.not_content, *self.known.not_content}
+        return [index for index in everything if index not in left_out] or list(everything)
+
+    def content(self) -> "Document":
+        """The article as models read it. Offsets hold, but sentences are numbered anew."""
+        if len(kept := self.content_sentences) == len(self.sentences):
+            return self
+        labels = self.labels and replace(self.labels, **self.labels.moved(list(kept)), provenance=UNSET)
+        return replace(self, sentences=[self.sentences[index] for index in kept], not_content=[], labels=labels)
 
     def quote(self, span: Span) -> str:
         return self.text[span.start : span.end]

@@ -27,11 +27,6 @@ class Score(Struct, frozen=True):
         return cls(*np.mean([(score.precision, score.recall, score.f1) for score in scores], axis=0).tolist())
 
 
-def macro_f1(predicted: np.ndarray, gold: np.ndarray) -> float:
-    """Over the classes that occur in either."""
-    return Score.mean([Score.of(predicted == label, gold == label) for label in np.union1d(predicted, gold)]).f1
-
-
 def average_precision(scores: NDArray[np.floating], right: NDArray[np.bool_], gold: int) -> float:
     """`right` says which candidates would be correct if accepted; `gold` counts all that there is to find."""
     hits = right[np.argsort(-scores, kind="stable")]

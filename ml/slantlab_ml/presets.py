@@ -109,4 +109,5 @@ PRESETS = {"quick": QUICK, "full": FULL, "paper": PAPER}
 # How a trained head goes on learning from a project's labels: gently, so that it keeps what it knew.
 CORRECT_EXTRACTOR = Schedule(epochs=3, batch=4, rate=2e-4, weight_decay=0.0, least_steps=30)
 CORRECT_BIAS = Schedule(epochs=4, batch=4, rate=3e-4, weight_decay=0.0, least_steps=30)
+FRESH_BIAS = replace(QUICK.bias_schedule, least_steps=80)
 CORRECT_LEANING = Schedule(epochs=2, batch=4, rate=2e-4, weight_decay=0.0, least_steps=30)

@@ -1,16 +1,17 @@
+import errno
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 from django.db import connection
 from django.utils import timezone
 
+from slantlab.services import processes
 from slantlab_annotations.jobs import queue, runner
-from slantlab_annotations.jobs.models import Job, Kind, Worker
+from slantlab_annotations.jobs.models import QUEUES, Job, Kind, Worker
 from slantlab_annotations.predictions import analysis
-from slantlab_annotations.training import runs
 from slantlab_ml.bundle import Bundle
 from slantlab_ml.errors import SlantlabError
-from slantlab_ml.progress import silent
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -72,40 +73,68 @@ def test_a_failure_keeps_its_message_and_traceback(job):
 
 
 def test_work_that_arrives_during_a_job_is_not_lost(project, job):
-    runner.run(runner.claim(job.pk), lambda job, progress: str(analysis.request_analysis(project)))
+    runner.run(runner.claim(job.pk), lambda job, progress: str(analysis.analyse_everything(project)))
     assert project.jobs.get().status == "queued"
 
 
-def test_analysis_goes_in_turns_and_past_an_article_that_fails(project, add_articles, monkeypatch):
-    add_articles(None, None, None)
+def test_a_cancelled_job_stops_writes_nothing_and_can_be_tried_again(member, job):
+    admin = member("admin")
+
+    def endless(job, progress):
+        admin.call("POST", f"jobs/{job.pk}/cancel/")
+        while True:
+            progress("Going on", 0, 1)
+
+    with pytest.raises(runner.LostTurnError):
+        runner.run(runner.claim(job.pk), endless)
+    assert admin.read(f"jobs/{job.pk}/")["status"] == "cancelled"
+    assert admin.call("POST", f"jobs/{job.pk}/retry/").json()["status"] == "queued"
+
+
+def test_a_full_disk_is_waited_out(job):
+    def fail(job, progress):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(OSError, match="No space"):
+        runner.run(runner.claim(job.pk), fail)
+    let_worker_die()
+    assert Job.objects.get().status == "queued"
+
+
+def test_analysis_goes_in_turns_and_past_articles_that_fail_or_kill_the_worker(project, add_articles, monkeypatch):
+    add_articles(None, None, None, None)
     analyze = Bundle.analyze
-    monkeypatch.setattr(Bundle, "analyze", lambda self, d: 1 / 0 if d.title == "Article 0" else analyze(self, d))
+
+    def unreliable(self, document):
+        if document.title == "Article 1":
+            raise SystemExit  # nothing in the worker sees it coming
+        return 1 / 0 if document.title == "Article 0" else analyze(self, document)
+
+    monkeypatch.setattr(Bundle, "analyze", unreliable)
     monkeypatch.setattr(analysis, "ARTICLES_A_TURN", 2)
-    while claimed := runner.claim(project.jobs.get().pk):
-        runner.run(claimed, analysis.analyse)
-    job = project.jobs.get()
-    assert (job.turn, job.outcome) == (2, "Analysed 2 of 3 articles with the model (starter).")
-    assert "ZeroDivisionError" in project.versions.get().failures.get().traceback
-
-
-def test_a_new_version_serves_only_once_promoted(project, member, add_articles):
-    admin, api = member("admin"), "/api/v1/projects/harbour-news"
-    assert "nothing to learn from" in admin.post(f"{api}/retrain/").json()["detail"]
-    add_articles(None, labels={"bias": [True, False]})
-    assert [admin.post(f"{api}/retrain/").status_code for _ in range(2)] == [202, 409]
-    version = runs.train_now(project, "quick", silent)
-    assert (version.number, admin.get(f"{api}/").json()["serving_version"]) == (1, 0)
-    for number in (1, 0):
-        admin.post(f"{api}/versions/{number}/promote/")
-        runner.run(runner.claim(project.jobs.get(status="queued").pk), analysis.analyse)
-        [article] = admin.get(f"{api}/articles/").json()["results"]
-        assert article["document"]["prediction"]["model"] == ("version 1" if number else "starter")
+    job = project.jobs.get(kind="analysis")
+    while claimed := runner.claim(job.pk):
+        with suppress(SystemExit):
+            runner.run(claimed, analysis.analyse)
+        let_worker_die()
+    job.refresh_from_db()
+    assert job.outcome == "Analysed 2 of 4 articles with the model (starter)."
+    failures = [attempt.failure for attempt in project.versions.get().attempts.order_by("article")]
+    assert ("ZeroDivisionError" in failures[0], failures[1]) == (True, "A worker died on this article 2 times.")
 
 
 def test_the_page_says_when_no_worker_is_alive(member):
     admin, page = member("admin"), "/projects/harbour-news/"
-    Worker.objects.create(name="a", queues=["bulk"], seen_at=timezone.now())
+    Worker.objects.create(name="a", queues=["bulk", "data", "interactive"], seen_at=timezone.now())
     Worker.objects.create(name="b", queues=["training"], seen_at=timezone.now() - timedelta(minutes=1))
-    assert "No worker is alive for training." in admin.get(page).text
+    assert "No worker is alive for training work." in admin.get(page).text
     Worker.objects.update(seen_at=timezone.now())
     assert "No worker" not in admin.get(page).text
+    assert admin.get("/readyz").json() == {"status": "ok"}
+
+
+def test_each_gpu_gets_one_process_and_every_queue_a_worker():
+    for gpus in ([], ["0"], ["0", "1", "2"]):
+        plan = processes.worker_plan(gpus).values()
+        assert [gpu for _, gpu in plan if gpu] == gpus
+        assert {name for queues, _ in plan for name in queues} == set(QUEUES.values())

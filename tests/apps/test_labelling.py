@@ -1,111 +1,76 @@
-from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
-
 import pytest
-from django.db import connection
-from django.utils import timezone
 
-from slantlab_annotations.datasets.documents import export
 from slantlab_annotations.labelling.models import Annotation, Assignment
-from slantlab_annotations.labelling.queue import next_assignment
+from tests.apps.conftest import EVENTS, PAGES, configure, documents
 
-API = "/api/v1/projects/harbour-news/assignments"
-SURE, DOUBTFUL, UNSURE = [0.99, 0.01], [0.8, 0.1], [0.6, 0.4]
-EVENTS = [{"start": 6, "end": 12}, {"start": 22, "end": 28}]
+DOUBTFUL = [0.8, 0.1]
 
 
-def take(client):
-    response = client.post(f"{API}/next/")
-    return response.json() if response.status_code == 200 else None
-
-
-def submit(client, work, **body):
-    return client.put(f"{API}/{work['id']}/annotation/", body, content_type="application/json")
-
-
-def test_the_most_uncertain_comes_first_and_labelled_imports_last(member, add_articles):
-    add_articles(SURE, UNSURE, None, DOUBTFUL)
-    add_articles([0.5, 0.5], labels={"bias": [True, False]})
-    annotator, order = member("annotator"), []
-    while work := take(annotator):
-        assert take(annotator)["id"] == work["id"]
-        order.append((work["title"][-1], work["selected_by"][0], bool(work["prediction"])))
-        submit(annotator, work, bias=[True, None])
-    assert order == [("1", "u", True), ("3", "u", True), ("0", "u", True), ("2", "r", False), ("4", "u", True)]
-
-
-def test_a_skipped_or_abandoned_article_goes_to_someone_else(member, add_articles):
-    add_articles(UNSURE)
-    first, second, third = (member("annotator", name) for name in "abc")
-    work = take(first)
-    assert take(second) is None
-    first.post(f"{API}/{work['id']}/skip/")
-    assert take(first) is None
-    assert take(second)["title"] == "Article 0"
-    Assignment.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
-    assert take(third)["title"] == "Article 0"
-    assert take(second) is None
-
-
-@pytest.mark.django_db(transaction=True)
-def test_simultaneous_requests_respect_the_overlap(project, member, add_articles):
-    project.overlap = 2
-    add_articles(*[UNSURE] * 6)
-    users = [member("annotator", f"person{number}").user for number in range(12)]
-
-    def ask(user):
-        try:
-            return next_assignment(project, user).article_id
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(12) as pool:
-        given = list(pool.map(ask, users))
-    assert [given.count(article) for article in set(given)] == [2] * 6
+def draft(client, work, **body):
+    return client.call("PUT", f"assignments/{work['id']}/draft/", **body)
 
 
 def test_a_submission_records_what_was_suggested_and_what_was_left_untouched(project, member, add_articles):
     add_articles(DOUBTFUL)
-    annotator = member("annotator", "ada")
+    member("admin").call("POST", "guidelines/", text="Be *fair*.")
     rejected = [{"source": 0, "target": 1, "family": "causal", "type": "none"}]
-    submit(
-        annotator,
-        take(annotator),
-        bias=[None, True],
-        accept_suggestions=True,
-        events=EVENTS,
-        relations=rejected,
-        seconds=9,
-    )
-    [document] = export(project)
+    member("annotator", "ada").label(None, True, accept_suggestions=True, events=EVENTS, relations=rejected, seconds=9)
+    [document] = documents(project)
     [made] = document.annotations
-    assert (made.bias, made.untouched, made.seconds) == ([True, True], [0], 9)
-    assert (made.suggestions_shown, made.suggested_by, made.selected_by) == (True, "starter", "uncertainty")
+    assert (made.bias, made.untouched, made.seconds, made.guidelines) == ([True, True], [0], 9, 2)
+    assert (made.suggestions_shown, made.suggested, made.suggested_by) == (True, [True, False], "starter")
     assert made.annotator.startswith("annotator-")
+    assert [tally.origin for tally in document.labels.provenance.bias] == ["untouched", "assisted"]
     assert [edge.type for edge in (*document.labels.relations, *document.prediction.relations)] == ["none", "causes"]
 
 
-def test_blind_work_receives_no_prediction(project, member, add_articles):
-    add_articles([0.8125, 0.1])
+def test_unsure_and_not_content_take_no_suggestion(project, member, add_articles):
+    add_articles(DOUBTFUL)
+    member("annotator").label(unsure=[0], not_content=[1], accept_suggestions=True)
+    [document] = documents(project)
+    assert (document.labels.bias, document.labels.unsure, document.content_sentences) == ([None, None], [0], [0])
+
+
+def test_a_draft_is_kept_but_is_no_label(project, member, add_articles):
+    add_articles(DOUBTFUL)
     annotator = member("annotator")
-    work = take(annotator)
-    Assignment.objects.update(blind=True)
-    assert take(annotator)["prediction"] is None
-    assert "0.8125" not in annotator.get(f"/projects/harbour-news/annotate/{work['id']}/").text
-    saved = submit(annotator, work, bias=[None, True], accept_suggestions=True).json()["annotation"]
-    assert (saved["bias"], saved["suggestions_shown"]) == ([None, True], False)
+    work = annotator.take()
+    assert draft(annotator, work, bias=[True, None], seconds=4).json()["revision"] == 1
+    again = annotator.take()
+    assert (again["id"], again["draft"]["bias"], again["revision"]) == (work["id"], [True, None], 1)
+    assert documents(project)[0].labels is None
+
+
+def test_a_tab_may_replace_its_own_unanswered_save_but_not_anothers(member, add_articles):
+    add_articles(DOUBTFUL)
+    annotator = member("annotator")
+    work = annotator.take()
+
+    def save(writer, sequence, *bias):
+        return draft(annotator, work, bias=bias, revision=0, writer=writer, sequence=sequence).status_code
+
+    assert [
+        save("a", 1, True, None),
+        save("a", 3, True, True),
+        save("a", 2, False, None),
+        save("b", 9, False, False),
+    ] == [200, 200, 409, 409]
+    assert annotator.take()["draft"]["bias"] == [True, True]
 
 
 def test_a_retry_is_not_doubled_and_a_stale_page_does_not_overwrite(member, add_articles):
-    add_articles(UNSURE)
+    add_articles(DOUBTFUL)
     annotator = member("annotator")
-    work = take(annotator)
-    assert [submit(annotator, work, bias=[True, True], seconds=n).json()["revision"] for n in (1, 2)] == [1, 1]
-    assert submit(annotator, work, bias=[False, False]).status_code == 409
-    assert submit(annotator, work, bias=[False, False], revision=1).json()["revision"] == 2
-    history = [(row.content["bias"], row.current) for row in Annotation.objects.order_by("revision")]
-    assert history == [([True, True], False), ([False, False], True)]
-    assert submit(member("admin"), work, bias=[True, True], revision=2).status_code == 404
+    work = annotator.take()
+    assert [annotator.submit(work, bias=[True, True], seconds=n).json()["revision"] for n in (1, 2)] == [1, 1]
+    assert annotator.submit(work, bias=[False, False]).status_code == 409
+    assert annotator.submit(work, bias=[False, False], revision=1).json()["revision"] == 2
+    assert [row["labels"]["bias"] for row in annotator.read(f"assignments/{work['id']}/history/")] == [
+        [True, True],
+        [False, False],
+    ]
+    assert Annotation.objects.get(current=True).content["bias"] == [False, False]
+    assert member("admin").submit(work, bias=[True, True], revision=2).status_code == 404
 
 
 @pytest.mark.parametrize(
@@ -115,6 +80,7 @@ def test_a_retry_is_not_doubled_and_a_stale_page_does_not_overwrite(member, add_
         ({"bias": [True]}, "1 bias labels for 2 sentences"),
         ({"bias": "yes"}, "Expected `array`"),
         ({"labels": {}}, "unknown field `labels`"),
+        ({"bias": [True, None], "unsure": [0]}, "that has a label"),
         ({"events": [{"start": 0, "end": 999}]}, "outside the text"),
         ({"events": EVENTS, "rejected_events": EVENTS}, "listed twice"),
         ({"events": EVENTS, "relations": [{"source": 0, "target": 2, "family": "causal", "type": "causes"}]}, "join"),
@@ -122,9 +88,59 @@ def test_a_retry_is_not_doubled_and_a_stale_page_does_not_overwrite(member, add_
     ],
 )
 def test_bad_labels_are_refused(member, add_articles, body, message):
-    add_articles(UNSURE)
+    add_articles(DOUBTFUL)
     annotator = member("annotator")
-    response = submit(annotator, take(annotator), **body)
+    response = annotator.submit(annotator.take(), **body)
     assert response.status_code == 400
     assert message in response.json()["detail"]
     assert not Annotation.objects.exists()
+    assert Assignment.objects.get().draft is None
+
+
+@pytest.mark.parametrize("role", ["annotator", "admin"])
+def test_blind_work_receives_no_prediction_and_no_other_answer(project, member, add_articles, role):
+    configure(project, blind_share=1, overlap_share=1)
+    [article] = add_articles([0.8125, 0.1])
+    first, second = member("annotator", "first"), member(role)
+    other = first.label(True, False, leaning="right")
+    first.call("POST", f"assignments/{other['id']}/comments/", text="Plainly slanted")
+    work = second.take()
+    assert (work["prediction"], work["doubtful"], work["selected_by"]) == (None, [], None)
+    for page in (f"annotate/{work['id']}/", "articles/", "work/", "inbox/"):
+        assert not any(leak in second.get(PAGES + page).text for leak in ("0.8125", "46%", "1 of 2 biased", "Plainly"))
+    for method, route in (
+        ("POST", f"assignments/{work['id']}/explanation/"),
+        *(
+            (method, f"articles/{article.pk}/{route}")
+            for method, route in (("GET", ""), ("POST", "explanation/"), ("GET", "adjudication/"))
+        ),
+    ):
+        assert second.call(method, route).status_code == 403, route
+    if role == "admin":
+        assert second.read("articles/")["results"][0]["score"] is None
+        for query in ({"min_score": 0.4}, {"order": "-score"}, {"label": "right"}):
+            assert second.read("articles/", **query)["results"] == []
+    second.submit(work, bias=[None, True], accept_suggestions=True)
+    assert "0.8125" not in str(second.read(f"assignments/{work['id']}/"))
+    assert second.call("POST", f"assignments/{work['id']}/explanation/").status_code == 403
+    assert sorted(made.bias for made in documents(project)[0].annotations if not made.leaning) == [[None, True]]
+
+
+def test_a_comment_reaches_the_reviewers_and_their_reply_its_author_alone(member, add_articles):
+    add_articles(None)
+    annotator, reviewer, other = member("annotator"), member("reviewer"), member("annotator", "other")
+    work = annotator.take()
+    for _ in range(2):
+        thread = annotator.call(
+            "POST", f"assignments/{work['id']}/comments/", text="<b>Cut off?</b>", sentence=1
+        ).json()
+    annotator.call("POST", f"assignments/{work['id']}/skip/", reason="Broken")
+    inbox = reviewer.read("threads/", closed=False)["results"]
+    assert [(t["flag"], t["sentence"], t["messages"][0]["text"]) for t in inbox] == [
+        (True, None, "Skipped: Broken"),
+        (False, "Drivers struck n0 at dock0 on day0.", "<b>Cut off?</b>"),
+    ]
+    reviewer.call("POST", f"threads/{thread['id']}/", text="It is whole.")
+    assert "It is whole." in annotator.get(f"{PAGES}inbox/").text
+    assert other.read("threads/")["results"] == []
+    assert other.call("POST", f"threads/{thread['id']}/", text="Me too").status_code == 404

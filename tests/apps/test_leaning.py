@@ -1,32 +1,28 @@
 import json
 
-from slantlab_annotations.datasets.documents import export
 from slantlab_annotations.imports.importing import import_paths
-from slantlab_annotations.overview.outline import outline_of
-from slantlab_ml.document import Prediction
+from slantlab_annotations.predictions.outline import outline
+from tests.apps.conftest import documents
 from tests.apps.test_imports import upload
-from tests.apps.test_labelling import submit, take
-from tests.samples import document, jsonl
-
-API = "/api/v1/projects/harbour-news/"
+from tests.samples import jsonl
 
 
 def change(client, **settings):
-    return client.patch(API, settings, content_type="application/json")
+    return client.call("PATCH", "settings/", **settings)
 
 
 def test_the_outlet_is_hidden_from_annotators_unless_the_project_shows_it(project, member, add_articles):
     add_articles(None, title="Courier exclusive", text="The Courier saw it. It rained.", source="Courier")
     annotator = member("annotator")
-    work = take(annotator)
+    work = annotator.take()
     assert (work["title"], work["text"][:15], work["source"]) == ("████ exclusive", "The ███████ saw", None)
-    assert submit(annotator, work, leaning="left").status_code == 200
-    for page in ("", f"annotate/{work['id']}/"):
+    assert annotator.submit(work, leaning="left").status_code == 200
+    for page in ("", "work/", f"annotate/{work['id']}/"):
         assert "Courier" not in annotator.get(f"/projects/harbour-news/{page}").text
     assert change(annotator, show_outlet=True).status_code == 403
     change(member("admin"), show_outlet=True)
     assert "Courier exclusive" in annotator.get(f"/projects/harbour-news/annotate/{work['id']}/").text
-    assert [(found.text[:11], found.labels.leaning) for found in export(project)] == [("The Courier", "left")]
+    assert [(found.text[:11], found.labels.leaning) for found in documents(project)] == [("The Courier", "left")]
 
 
 def test_the_label_set_belongs_to_the_project_and_covers_its_labels(member, add_articles):
@@ -34,9 +30,9 @@ def test_the_label_set_belongs_to_the_project_and_covers_its_labels(member, add_
     admin = member("admin")
     assert change(admin, leaning_labels=["pro", "Pro"]).status_code == 400
     assert change(admin, leaning_labels=["pro", "anti"]).json()["leaning_labels"] == ["pro", "anti"]
-    work = take(admin)
-    assert submit(admin, work, leaning="left").json() == {"detail": "The leaning must be one of pro, anti."}
-    submit(admin, work, leaning="anti")
+    work = admin.take()
+    assert admin.submit(work, leaning="left").json() == {"detail": "The leaning must be one of pro, anti."}
+    admin.submit(work, leaning="anti")
     assert "already labelled anti" in change(admin, leaning_labels=["pro", "other"]).json()["detail"]
 
 
@@ -49,15 +45,15 @@ def test_hyperpartisan_brings_its_labels_and_a_later_stranger_is_refused(project
     write("corpus/articles-test-byarticle-1.xml", articles)
     write("corpus/ground-truth-test-byarticle-1.xml", truth)
     import_paths(project, [tmp_path / "corpus"])
-    found = [(article.text, article.labels.leaning) for article in export(project)]
+    found = [(article.text, article.labels.leaning) for article in documents(project)]
     assert found == [("Lead.\n\nOne link.", "mainstream"), ("Two.", "hyperpartisan")]
-    assert project.leaning_labels == ["hyperpartisan", "mainstream"]
+    assert project.settings.leaning_labels == ["hyperpartisan", "mainstream"]
 
     admin = member("admin")
     refused = upload(admin, {"a.jsonl": jsonl({"text": "A.", "labels": {"leaning": "left"}}).encode()})
-    assert "'left' is not among the project's labels" in refused.json()["detail"]
+    assert "'left' is not among the project's labels" in refused["job"]["outcome"]
     upload(admin, {"a.jsonl": jsonl({"text": "B.", "labels": {"leaning": " Mainstream"}}).encode()})
-    assert [article.labels.leaning for article in export(project)][2:] == ["mainstream"]
+    assert [article.labels.leaning for article in documents(project)][2:] == ["mainstream"]
 
 
 def test_allsides_brings_its_raw_text_and_labels(project, write, tmp_path):
@@ -68,7 +64,7 @@ def test_allsides_brings_its_raw_text_and_labels(project, write, tmp_path):
     )
     write("data/splits/media/test.tsv", "ID\tbias\na\t2\n")
     import_paths(project, [tmp_path])
-    [found] = export(project)
+    [found] = documents(project)
     assert (found.text, found.labels.leaning, str(found.date), found.meta["split"]) == (
         "It's.",
         "right",
@@ -78,7 +74,5 @@ def test_allsides_brings_its_raw_text_and_labels(project, write, tmp_path):
 
 
 def test_the_outline_puts_each_unit_under_its_head():
-    article = document("A\nB\nC\nD\nE")
-    article.prediction = Prediction(edus=article.sentences, tree=[2, 0, -1, 2, -1])
-    rows = [(row.number, row.dependents, len(row.closes)) for row in outline_of(article).rows]
+    rows = [(row.number, row.dependents, len(row.closes)) for row in outline([2, 0, -1, 2, -1], "ABCDE")]
     assert rows == [(3, 2, 0), (1, 1, 0), (2, 0, 2), (4, 0, 2), (5, 0, 1)]

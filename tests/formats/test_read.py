@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from slantlab_annotations.formats import archives
 from slantlab_annotations.formats.read import read_documents
-from slantlab_annotations.formats.write import write_jsonl
+from slantlab_annotations.formats.reading import Reading
+from slantlab_annotations.formats.writers.jsonl import write_jsonl
 from slantlab_ml.errors import SlantlabError
 from tests.samples import basil_files, jsonl
 
@@ -19,12 +20,12 @@ CLEAN = f'Title,Text,Outlet,Date,Desk\nFerry,"{TEXT}",Courier,2026-03-14,city\n'
 
 
 def read(*paths):
-    return list(read_documents(paths, pytest.fail))
+    return list(read_documents(paths, Reading(listener=pytest.fail)))
 
 
 def refusal(*paths):
     with pytest.raises(SlantlabError) as caught:
-        list(read_documents(paths, lambda message: None))
+        list(read_documents(paths))
     return str(caught.value)
 
 
@@ -66,9 +67,10 @@ def test_one_date_settles_the_order_for_the_file(write):
     assert found[0].date == datetime.date(2026, 2, 1)
 
 
-def test_a_date_without_a_day_is_kept_but_not_invented(write):
-    [found] = read(write("a.csv", "text,date\nA.,March 2026\n"))
-    assert (found.date, found.meta) == (None, {"date": "March 2026"})
+@pytest.mark.parametrize("spelling", ["March 2026", "soon"])
+def test_a_date_without_a_day_is_kept_and_reported_but_not_invented(write, spelling):
+    [found] = read_documents([write("a.csv", f"text,date\nA.,{spelling}\n")], reading := Reading())
+    assert (found.date, found.meta, reading.notes.counts) == (None, {"date": spelling}, {"date not understood": 1})
 
 
 def test_a_single_column_keeps_its_commas(write):
@@ -95,7 +97,6 @@ def test_a_single_column_keeps_its_commas(write):
         ("a.csv", 'id,text\n1,"A.\nB."\n2,"never closed\n', "a.csv, line 4: a quotation mark is unclosed"),
         ("a.csv", "id,text\n1,Yes, it did.\n", "a.csv, line 2: 3 cells under 2 columns"),
         ("a.csv", "text,date\nA.,01/02/2026\n", "a.csv, line 2: the date '01/02/2026' could be day-first"),
-        ("a.csv", "text,date\nA.,soon\n", "a.csv, line 2: 'soon' is not a date"),
         ("a.csv", "text,text\nA.,B.\n", "two columns are called 'text'"),
         ("a.txt", bytes(range(256)) * 9, "a.txt, line 1: this is not text"),
         ("a.txt", "", "No articles were found"),
@@ -122,14 +123,14 @@ def test_json_and_jsonl_under_either_name(write, name, content):
 def test_rows_without_an_article_are_reported(write):
     skipped = []
     path = write("a.jsonl", jsonl({"text": " "}, {"text": "A."}, {"content": "It began… [+2100 chars]"}))
-    assert [found.text for found in read_documents([path], skipped.append)] == ["A."]
+    assert [found.text for found in read_documents([path], Reading(listener=skipped.append))] == ["A."]
     assert skipped == [f"{path}, line 1: the text is empty", f"{path}, line 3: the text is cut off"]
 
 
 def test_a_folders_readme_is_no_article(write, tmp_path):
     skipped, readme = [], write("ReadMe.txt", "About these files.")
     write("a.txt", "News.")
-    assert [found.text for found in read_documents([tmp_path], skipped.append)] == ["News."]
+    assert [found.text for found in read_documents([tmp_path], Reading(listener=skipped.append))] == ["News."]
     assert skipped == [f"{readme}: a note on the collection, to judge by its name"]
 
 

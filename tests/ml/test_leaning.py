@@ -163,7 +163,7 @@ def test_corrected_leanings_move_the_starter_and_other_labels_get_a_new_model(st
 
     for article, tone in zip(demo, ["calm", "angry"] * 3, strict=True):
         article.labels = Labels(leaning=tone)
-    bundle, [measure] = retrain(demo, starter, list(TONES), "quick", "test", Run())
+    bundle, [*_, measure] = retrain(demo, starter, list(TONES), "quick", "test", Run())
     assert list(bundle.analyze(demo[0]).leaning) == list(TONES)
     assert (measure.name, measure.value, measure.before) == ("Leaning labels learnt", 1, None)
 

@@ -1,12 +1,18 @@
 import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
+from sklearn.metrics import f1_score
 
 from slantlab_ml.bias.train import UNTOUCHED_WEIGHT, BiasExample
 from slantlab_ml.document import Annotation, Labels, Relation
 from slantlab_ml.events.corrections import corrected, edges_by_span
 from slantlab_ml.events.predict import extract
 from slantlab_ml.retrain import retrain
+from slantlab_ml.retrain.measures import _f1_draws
 from slantlab_ml.retrain.split import split
+from slantlab_ml.study.gate import Measure, objections
 from slantlab_ml.training.loop import Run
 from tests.samples import document
 
@@ -16,9 +22,9 @@ def labelled(count, **annotation):
     return [document(f"Item {number}.", story=f"story {number // 3}", **made) for number in range(count)]
 
 
-def test_held_out_stories_are_whole_and_disjoint():
+def test_validation_stories_are_whole_and_disjoint():
     parts = split(labelled(120), set())
-    stories = [{d.story for d in part} for part in (parts.train, parts.validation, parts.test)]
+    stories = [{d.story for d in part} for part in (parts.train, parts.validation)]
     assert all(stories)
     assert sum(map(len, stories)) == len(set.union(*stories)) == 40
 
@@ -65,11 +71,55 @@ def test_a_few_corrections_are_learnt_without_upsetting_the_rest(starter, demo):
     )
     bundle, measures = retrain(demo[:1], starter, ["left", "center", "right"], "quick", "test", Run())
 
-    assert [(m.name, m.before, m.value, m.held_out) for m in measures] == [
-        ("Sentence labels learnt", 0, 1, False),
-        ("Edge labels learnt", 0, 1, False),
+    assert [(m.name, m.before, m.value) for m in measures if not m.held_out] == [
+        ("Sentence labels learnt", 0, 1),
+        ("Edge labels learnt", 0, 1),
     ]
     old, new = ([model.analyze(article) for article in demo[1:]] for model in (starter, bundle))
     assert np.corrcoef(*(np.concatenate([made.bias for made in side]) for side in (old, new)))[0, 1] > 0.9
     kept, edges = ({(n, *key) for n, made in enumerate(side) for key in edges_by_span(made)} for side in (old, new))
     assert len(kept & edges) > 0.75 * len(kept | edges)
+
+
+def test_held_out_articles_score_a_version_but_never_train_it(starter):
+    def article(number, part):
+        text = f"The ferry left dock {number} at noon. Its crooked, shameless owners cheated us {number} times."
+        return document(text, part=part, labels=Labels(bias=[True, False]))  # the opposite of what the starter says
+
+    articles = [article(number, part) for number, part in enumerate(["train"] * 8 + ["dev"] * 10 + ["test"] * 2)]
+    bundle, measures = retrain(articles, starter, ["left", "center", "right"], "quick", "test", Run())
+    assert [not bundle.manifest.bias.saw_none_of([d]) for d in articles] == [d.part == "train" for d in articles]
+    bias, edges, leaning = (m for m in measures if m.held_out)
+    assert (bias.articles, bias.before, bias.interval[0] > 0, edges.changed, leaning.changed) == (
+        10,
+        0,
+        True,
+        False,
+        False,
+    )
+    assert objections(measures) == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "objection"),
+    [
+        ({"value": 0.5, "interval": (-0.019, 0.02)}, None),
+        ({"value": 0.499}, "is lower"),
+        ({"interval": (-0.02, 0.1)}, "may be over two points lower"),
+        ({"value": None, "note": "too little"}, "too little"),
+        ({"value": 0.1, "changed": False}, None),
+    ],
+)
+def test_the_gate(changes, objection):
+    better = Measure("F1", 50, True, value=0.55, before=0.5, interval=(0.01, 0.1))
+    found = objections([better, replace(better, **changes)])
+    assert [objection in text for text in found] == [True] * bool(objection)
+
+
+@given(st.lists(st.lists(st.tuples(*[st.sampled_from(["none", "a", "b"])] * 2), min_size=1), min_size=1))
+def test_held_out_f1_against_scikit_learn(articles):
+    predicted, true = zip(*(pair for answers in articles for pair in answers), strict=True)
+    labels = sorted({*predicted, *true} - {"none"}) or ["a"]
+    for average in ("micro", "macro"):
+        expected = f1_score(true, predicted, labels=labels, average=average, zero_division=0)
+        assert _f1_draws(articles, average == "macro")[0] == pytest.approx(expected)

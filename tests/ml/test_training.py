@@ -16,6 +16,7 @@ from slantlab_ml.discourse.settings import SegmenterSettings
 from slantlab_ml.document import Labels
 from slantlab_ml.encoder.module import TokenEncoder
 from slantlab_ml.encoder.shared import shared_encoder
+from slantlab_ml.errors import SlantlabError
 from slantlab_ml.evaluation.bias import ablations
 from slantlab_ml.events.examples import EventExample
 from slantlab_ml.events.predict import extract
@@ -24,7 +25,9 @@ from slantlab_ml.events.train import label_loss, train_extractor
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.manifest import Component, Manifest
 from slantlab_ml.presets import FULL, PAPER, QUICK
-from slantlab_ml.training.loop import Run
+from slantlab_ml.training.head import new_head
+from slantlab_ml.training.loop import Run, fit
+from slantlab_ml.training.schedule import Schedule
 from tests.samples import document
 
 
@@ -169,3 +172,20 @@ def test_cuda_agrees_with_the_cpu(starter, demo):
     passage = starter.encoder.read(demo[1])
     given = BiasInput.of(passage, extract(starter.extractor, passage), on_cpu.settings)
     np.testing.assert_allclose(starter.bias.probabilities([given]), on_cpu.probabilities([given]), atol=5e-3)
+
+
+def test_a_batch_that_does_not_fit_the_gpu_is_cut_without_changing_the_result(tiny_encoder):
+    def trained(fitting):
+        head = new_head(lambda: Segmenter(tiny_encoder, SegmenterSettings()), [], 0)
+
+        def loss(batch, random):
+            if len(batch) > fitting:
+                raise torch.OutOfMemoryError
+            return (head.neighbours.bias[0] - torch.tensor(batch, device=head.device)).square().mean()
+
+        fit(head, [float(n) for n in range(14)], loss, None, Schedule(epochs=3, batch=7), Run(), "head")
+        return head.neighbours.bias[0].item()
+
+    assert trained(2) == pytest.approx(trained(7), abs=1e-6)
+    with pytest.raises(SlantlabError, match="too little memory"):
+        trained(0)

@@ -1,36 +1,61 @@
-"""Passwords and tokens are random, shown once, and stored only as hashes."""
+"""Passwords, tokens and links are random, shown once, and stored only as hashes."""
 
 import hashlib
 import secrets
 from datetime import timedelta
 
+from django.conf import settings
+from django.contrib.auth.tokens import default_token_generator
+from django.http import HttpRequest
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import get_random_string
+from django.utils.http import urlsafe_base64_encode
+from msgspec import Struct
 
 from slantlab_annotations.accounts.models import ApiToken, User
 
-TOKEN_LIFE = timedelta(days=365)
 
-
-def create_account(username: str, *, superuser: bool = False) -> tuple[User, str]:
-    password = get_random_string(20)
-    return User.objects.create_user(username, password=password, is_superuser=superuser), password
+class Link(Struct):
+    url: str
 
 
 def create_first_admin() -> tuple[User, str] | None:
-    return None if User.objects.exists() else create_account("admin", superuser=True)
+    if User.objects.exists():
+        return None
+    password = get_random_string(20)
+    return User.objects.create_user("admin", password=password, is_superuser=True), password
 
 
-def issue_token(user: User, name: str) -> str:
-    secret = f"slt_{secrets.token_urlsafe(32)}"
-    user.tokens.create(name=name, digest=_digest(secret), expires_at=timezone.now() + TOKEN_LIFE)
+def new_secret(prefix: str = "") -> tuple[str, str]:
+    """The secret and its digest."""
+    secret = prefix + secrets.token_urlsafe(32)
+    return secret, digest_of(secret)
+
+
+def digest_of(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def issue_token(user: User, name: str, days: int = 365, *, read_only: bool = False) -> str:
+    secret, digest = new_secret("slt_")
+    user.tokens.create(name=name, digest=digest, read_only=read_only, expires_at=timezone.now() + timedelta(days))
     return secret
 
 
 def find_token(secret: str) -> ApiToken | None:
     valid = ApiToken.objects.filter(expires_at__gt=timezone.now(), user__is_active=True)
-    return valid.select_related("user").filter(digest=_digest(secret)).first()
+    return valid.select_related("user").filter(digest=digest_of(secret)).first()
 
 
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+def link_to(request: HttpRequest, name: str, *arguments: str) -> Link:
+    """At the address that other people reach the site by."""
+    path = reverse(name, args=arguments)
+    return Link(settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path))
+
+
+def reset_link(request: HttpRequest, user: User) -> Link:
+    """It works until the password changes or the user signs in."""
+    return link_to(
+        request, "reset", urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)
+    )

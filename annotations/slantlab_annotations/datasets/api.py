@@ -1,51 +1,184 @@
-from typing import Any
+import datetime
+from collections.abc import Iterator
+from typing import Any, Literal
 
 import msgspec
-from django.db.models import QuerySet
-from django.http import StreamingHttpResponse
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Case, F, QuerySet, TextField, Value, When
+from django.db.models.functions import Left
+from django.http import FileResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
-from drf_spectacular.utils import extend_schema, extend_schema_field
-from rest_framework import generics, serializers
-from rest_framework.decorators import api_view
-from rest_framework.request import Request
+from django.utils.text import slugify
+from msgspec import Struct
 
-from slantlab_annotations.articles.models import Article
-from slantlab_annotations.datasets import documents
-from slantlab_annotations.formats.write import write_jsonl
-from slantlab_annotations.http import JSONL, schema_of
-from slantlab_annotations.projects.access import READ_DATA, access_project
+from slantlab_annotations.articles.models import DAY, Article
+from slantlab_annotations.datasets.documents import documents_of
+from slantlab_annotations.datasets.exports import Export, exported, one_moment
+from slantlab_annotations.datasets.filters import Filters
+from slantlab_annotations.datasets.models import Snapshot
+from slantlab_annotations.formats.writers import PARQUET, STREAMS
+from slantlab_annotations.formats.writers.losses import Losses
+from slantlab_annotations.http import ConflictError, Limit, Name, Page, Paging, described, paged
+from slantlab_annotations.jobs.api import JobState
+from slantlab_annotations.jobs.models import Kind
+from slantlab_annotations.jobs.queue import request_job
+from slantlab_annotations.labelling.visibility import held_by, open_article
+from slantlab_annotations.projects.access import MANAGE, READ_DATA, Access, allow
 from slantlab_ml.document import Document
+from slantlab_ml.errors import SlantlabError
+
+_OPENING = Case(When(title="", then=Left("text", 80)), default=Value(""), output_field=TextField())
+_ORDERS: dict[str, Any] = {"date": DAY, "score": F("prediction__rate")}
 
 
-class ArticleSerializer(serializers.Serializer[Article]):
-    id = serializers.IntegerField()
-    document = serializers.SerializerMethodField()
-
-    @extend_schema_field(schema_of(Document))
-    def get_document(self, article: Article) -> Any:
-        return msgspec.to_builtins(documents.full_document(article))
+class Browsing(Filters, kw_only=True):
+    order: Literal["id", "-id", "date", "-date", "score", "-score"] = "id"  # by score, only analysed articles
+    cursor: str = ""
+    limit: Limit = 50
 
 
-class _Articles(generics.GenericAPIView[Article]):
-    serializer_class = ArticleSerializer
+class ArticleSummary(Struct):
+    id: int
+    title: str
+    source: str
+    date: datetime.date | None
+    part: str
+    sentences: int
+    flagged: int | None = None
+    score: float | None = None
+    people: int = 0
+    biased: int | None = None
+    leaning: str | None = None
+    disputes: int = 0  # that nobody has adjudicated
+    yours: bool = False  # you are labelling it, so its scores and labels are left out
 
-    def get_queryset(self) -> QuerySet[Article]:
-        project = access_project(self.request, self.kwargs["slug"], READ_DATA).project
-        return documents.with_everything(project.articles.all())
+
+class NewSnapshot(Export, kw_only=True):
+    name: Name
 
 
-class ArticleList(_Articles, generics.ListAPIView[Article]):
-    pass
+class SnapshotState(Struct):
+    id: int
+    name: str
+    options: dict[str, Any]
+    checksum: str
+    articles: int
+    left_out: str
+    created_at: datetime.datetime
+    job: JobState | None
 
 
-class ArticleDetail(_Articles, generics.RetrieveAPIView[Article]):
-    pass
+def browsed(access: Access, query: Browsing) -> tuple[QuerySet[Article], tuple[str, ...]]:
+    articles, key = query.of(access.project), query.order.lstrip("-")
+    if query.tells_of_labels or key == "score":
+        articles = articles.exclude(pk__in=list(held_by(access)))
+    if key == "id":
+        return articles, (query.order,)
+    if key == "score":
+        articles = articles.filter(prediction__project=access.project)
+    sign = query.order.removesuffix(key)
+    return articles.annotate(position=_ORDERS[key]), (f"{sign}position", f"{sign}id")
 
 
-@extend_schema(responses={(200, JSONL): schema_of(Document)})
-@api_view(["GET"])
-def export(request: Request, slug: str) -> StreamingHttpResponse:
-    """Every article with its prediction, annotations and labels, one a line."""
-    project = access_project(request, slug, READ_DATA).project
-    headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}.jsonl")}
-    return StreamingHttpResponse(write_jsonl(documents.export(project)), content_type=JSONL, headers=headers)
+@allow(READ_DATA)
+def list_articles(access: Access, query: Browsing) -> Page[ArticleSummary]:
+    """Search, filter and order the articles."""
+    (articles, ordering), held = browsed(access, query), set(held_by(access))
+    own = ("project", "title", "source", "date", "part", "size", "prediction__flagged", "prediction__rate")
+    counts = (f"outcome__{name}" for name in ("people", "judged", "biased", "leaning", "disputes", "adjudicated"))
+    articles = articles.select_related("prediction", "outcome").only(*own, *counts).annotate(opening=_OPENING)
+
+    def summary(row: Article) -> ArticleSummary:
+        made = ArticleSummary(row.pk, row.title or vars(row)["opening"], row.source, row.date, row.part, row.size)
+        if row.pk in held:
+            return ArticleSummary(row.pk, "An article that you are labelling", "", None, "", row.size, yours=True)
+        if prediction := getattr(row, "prediction", None):
+            made.flagged, made.score = prediction.flagged, round(prediction.rate, 4)
+        if outcome := getattr(row, "outcome", None):
+            made.people, made.leaning = outcome.people, outcome.leaning or None
+            made.biased, made.disputes = (
+                outcome.biased if outcome.judged else None,
+                outcome.disputes * (not outcome.adjudicated),
+            )
+        return made
+
+    return paged(access.request, articles, Paging(limit=query.limit), summary, *ordering)
+
+
+@allow(READ_DATA)
+def get_article(access: Access, key: int) -> Document:
+    """An article with its prediction, annotations and labels."""
+    return documents_of([open_article(access, key)])[0]
+
+
+@allow(READ_DATA)
+def export(access: Access, query: Export) -> StreamingHttpResponse:
+    """The articles as they are now, in one file. A snapshot also has a card, a checksum and Parquet."""
+    _check_names(access, query)
+    if query.format == PARQUET:
+        raise SlantlabError("Parquet is a folder of files. Make a snapshot in that format.")
+    write, name, media_type = STREAMS[query.format]
+    headers = {"Content-Disposition": content_disposition_header(True, f"{access.project.slug}-{name}")}
+    documents, _ = exported(access.project, query)
+
+    def pieces() -> Iterator[bytes]:
+        with one_moment():
+            yield from write(documents, Losses())
+
+    return StreamingHttpResponse(pieces(), content_type=media_type, headers=headers)
+
+
+@allow(READ_DATA)
+def list_snapshots(access: Access, query: Paging) -> Page[SnapshotState]:
+    """The named snapshots, newest first."""
+    return paged(access.request, _snapshots(access), query, lambda row: described(SnapshotState, row), "-id")
+
+
+@allow(READ_DATA)
+@transaction.atomic
+def create_snapshot(access: Access, body: NewSnapshot) -> SnapshotState:
+    """Start a job that writes a dataset and its card into a ZIP file that never changes."""
+    _check_names(access, body)
+    exported(access.project, body)  # refuses at once what the job would
+    options = {key: value for key, value in msgspec.to_builtins(body).items() if key != "name"}
+    snapshot, new = access.project.snapshots.get_or_create(name=body.name, defaults={"options": options})
+    if not new:
+        raise ConflictError(f"There is already a snapshot called {body.name!r}.")
+    snapshot.job = request_job(access.project, Kind.SNAPSHOT, access.user, snapshot.pk)
+    snapshot.save(update_fields=["job"])
+    return described(SnapshotState, snapshot)
+
+
+@allow(READ_DATA)
+def get_snapshot(access: Access, key: int) -> SnapshotState:
+    """A snapshot. It is ready once it has a checksum."""
+    return described(SnapshotState, get_object_or_404(_snapshots(access), pk=key))
+
+
+@allow(READ_DATA)
+def download_snapshot(access: Access, key: int) -> FileResponse:
+    """Its ZIP file."""
+    if not (snapshot := get_object_or_404(_snapshots(access), pk=key)).checksum:
+        raise ConflictError("The snapshot is not written yet.")
+    name = f"{access.project.slug}-{slugify(snapshot.name)}.zip"
+    return FileResponse(snapshot.file.open("rb"), as_attachment=True, filename=name, content_type="application/zip")
+
+
+@allow(MANAGE)
+def delete_snapshot(access: Access, key: int) -> None:
+    """Delete a snapshot and its file."""
+    snapshot = get_object_or_404(_snapshots(access), pk=key)
+    snapshot.delete()
+    snapshot.file.delete(save=False)
+
+
+def _snapshots(access: Access) -> QuerySet[Snapshot]:
+    named = access.project.snapshots.exclude(name="").select_related("job")
+    return named if access.manages else named.exclude(options__contains={"annotators": "names"})
+
+
+def _check_names(access: Access, export: Export) -> None:
+    if export.annotators == "names" and not access.manages:
+        raise PermissionDenied("Only an admin can export annotators' names.")

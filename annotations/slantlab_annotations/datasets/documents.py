@@ -1,42 +1,42 @@
 """Articles put back together with their predictions, annotations and resolved labels."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import QuerySet
 
 from slantlab_annotations.articles.models import Article
-from slantlab_annotations.labelling.models import Annotation
-from slantlab_annotations.labelling.resolution import resolve
+from slantlab_annotations.labelling.models import COUNTED, Annotation, Ticket
 from slantlab_annotations.predictions.models import Prediction
-from slantlab_annotations.projects.models import Project
+from slantlab_annotations.predictions.packing import unpack
 from slantlab_ml.document import Document
+from slantlab_ml.study.resolution import resolve
+
+_AT_ONCE = 250
 
 
-def with_labels(articles: QuerySet[Article]) -> QuerySet[Article]:
-    current = Annotation.objects.filter(current=True).order_by("author")
-    return articles.prefetch_related(Prefetch("annotations", current))
+def documents_of(articles: Sequence[Article], *, predictions: bool = True) -> list[Document]:
+    keys, annotations = [article.pk for article in articles], defaultdict(list)
+    for row in Annotation.objects.filter(COUNTED, article__in=keys).order_by("id").only("article", "content"):
+        annotations[row.article_id].append(row.unpacked())
+    packed = dict(Prediction.objects.filter(pk__in=keys if predictions else []).values_list("pk", "packed"))
+    chances = dict(
+        Ticket.objects.filter(article__in=keys).exclude(probability=None).values_list("article", "probability")
+    )
+    documents = []
+    for article in articles:
+        document, carried = article.document(), article.carried_document()
+        document.annotations = sorted(annotations[article.pk], key=lambda made: made.annotator)
+        document.labels = resolve(document.annotations, document)
+        if predictions:
+            document.prediction = unpack(packed[article.pk]) if article.pk in packed else carried.prediction
+        document.inclusion_probability = chances.get(article.pk) or carried.inclusion_probability
+        documents.append(document)
+    return documents
 
 
-def with_everything(articles: QuerySet[Article]) -> QuerySet[Article]:
-    """An article's prediction is the serving version's or, until that is made, the latest one."""
-    ranked = Prediction.objects.select_related("version").order_by("article", "-version__serving", "-id")
-    return with_labels(articles).prefetch_related(Prefetch("predictions", ranked.distinct("article")))
-
-
-def labelled_document(article: Article) -> Document:
-    """`article` must come from `with_labels`."""
-    document = article.document()
-    document.annotations = [row.unpacked() for row in article.annotations.all()]
-    document.labels = resolve(document.annotations, document)
-    return document
-
-
-def full_document(article: Article) -> Document:
-    """`article` must come from `with_everything`."""
-    document = labelled_document(article)
-    document.prediction = next((row.unpacked() for row in article.predictions.all()), None)
-    return document
-
-
-def export(project: Project) -> Iterator[Document]:
-    return map(full_document, with_everything(project.articles.order_by("id")).iterator(chunk_size=200))
+def each_document(articles: QuerySet[Article], *, predictions: bool = True) -> Iterator[tuple[Article, Document]]:
+    rows = articles.order_by("id").iterator(_AT_ONCE)
+    while batch := list(islice(rows, _AT_ONCE)):
+        yield from zip(batch, documents_of(batch, predictions=predictions), strict=True)

@@ -1,6 +1,7 @@
 from django.core.files.storage import Storage, storages
 from django.db import models
 
+from slantlab_annotations.jobs.models import Job
 from slantlab_annotations.projects.models import Project
 
 
@@ -9,13 +10,24 @@ def snapshot_storage() -> Storage:
 
 
 class Snapshot(models.Model):
-    """A project's labelled articles at one moment, as JSONL that never changes."""
+    """A project's articles at one moment, in a file that never changes."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
-    checksum = models.CharField(max_length=64)
-    file = models.FileField(storage=snapshot_storage)
-    articles = models.PositiveIntegerField()
+    name = models.CharField(max_length=100)  # empty for a training set, which is JSONL; any other is a ZIP file
+    options = models.JSONField(default=dict)  # an `Export`
+    job = models.ForeignKey(Job, models.SET_NULL, null=True)
+    checksum = models.CharField(max_length=64)  # SHA-256 of the file; empty until it is written
+    file = models.FileField(storage=snapshot_storage, max_length=200)
+    articles = models.PositiveIntegerField(default=0)
+    left_out = models.TextField(default="")  # what its format cannot hold
     created_at = models.DateTimeField(auto_now_add=True)
 
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "name"], condition=~models.Q(name=""), name="snapshot_names_differ"
+            )
+        ]
+
     def __str__(self) -> str:
-        return self.checksum[:12]
+        return self.name or self.checksum[:12]

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from dateutil import parser
@@ -21,17 +21,16 @@ def is_missing(value: object) -> bool:
 
 def day_comes_first(values: Iterable[object]) -> bool | None:
     """How one file orders day and month, or `None` if its dates do not settle that."""
-    matches = [match for value in values if (match := _TWO_NUMBERS_FIRST.match(str(value).strip()))]
-    day_first = any(int(match[1]) > 12 for match in matches)
-    month_first = any(int(match[3]) > 12 for match in matches)
+    pairs = {(int(m[1]), int(m[3])) for value in values if (m := _TWO_NUMBERS_FIRST.match(str(value).strip()))}
+    day_first, month_first = (any(pair[side] > 12 for pair in pairs) for side in (0, 1))
     return day_first if day_first != month_first else None
 
 
-def parse_date(value: object, day_first: bool | None) -> datetime.date | None:
-    """The calendar day as written, or `None` for a date that names no day, such as "March 2019"."""
-    text = str(value).strip()
+def parse_date(value: object, order: Callable[[], bool | None]) -> datetime.date | None:
+    """The calendar day as written, or `None` if it names none. `order` says whether the file puts days first."""
+    text = str(value).strip()[:100]
     with suppress(ValueError):
-        return datetime.date.fromisoformat(text)
+        return datetime.datetime.fromisoformat(text).date()
     if number := _NUMBER.fullmatch(text):
         digits = number[1]
         if len(digits) == 5:
@@ -39,18 +38,19 @@ def parse_date(value: object, day_first: bool | None) -> datetime.date | None:
         if len(digits) in (9, 10, 13):
             seconds = int(digits[:10])
             return datetime.datetime.fromtimestamp(seconds, datetime.UTC).date()
-    numeric = _TWO_NUMBERS_FIRST.match(text)
-    if numeric and day_first is None:
+    day_first = False
+    if numeric := _TWO_NUMBERS_FIRST.match(text):
         first, second = int(numeric[1]), int(numeric[3])
-        if first != second and max(first, second) <= 12 and numeric[2] != ".":
-            raise SlantlabError(f"the date {text!r} could be day-first or month-first; write it as YYYY-MM-DD")
-        day_first = second <= 12
+        known = order() if first != second and max(first, second) <= 12 else first > 12
+        if known is None and numeric[2] != ".":
+            raise SlantlabError(f"the date {text!r} could be day-first or month-first; say which, or write YYYY-MM-DD")
+        day_first = known is not False
     try:
         # Parts that the text leaves out come from the default, so two defaults reveal them.
         one, other = (
-            parser.parse(text, default=default, dayfirst=bool(numeric and day_first), ignoretz=True).date()
+            parser.parse(text, default=default, dayfirst=day_first, ignoretz=True).date()
             for default in (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3))  # noqa: DTZ001
         )
-    except (ValueError, OverflowError) as error:
-        raise SlantlabError(f"{text[:60]!r} is not a date; write it as YYYY-MM-DD") from error
+    except (ValueError, ArithmeticError):
+        return None
     return one if one == other else None

@@ -1,120 +1,168 @@
-"""The one way in: files, folders and archives to documents."""
+"""The one way in: files, folders and archives to documents, a row at a time."""
 
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 
-import charset_normalizer
-
-from slantlab_annotations.formats import archives
-from slantlab_annotations.formats.dates import day_comes_first
-from slantlab_annotations.formats.parsers import PARSERS, PlacedError
-from slantlab_annotations.formats.records import NoArticleError, completed, match_fields, to_document
-from slantlab_ml.corpora import allsides, basil, hyperpartisan
+from slantlab_annotations.formats import archives, peers
+from slantlab_annotations.formats.dates import day_comes_first, is_missing
+from slantlab_annotations.formats.parsers import PARSERS
+from slantlab_annotations.formats.peers import brat
+from slantlab_annotations.formats.peers.label_studio import PREDICTIONS
+from slantlab_annotations.formats.peers.marks import MARKS, annotation_of, check_meanings
+from slantlab_annotations.formats.reading import NoArticleError, PlacedError, Reading, Record
+from slantlab_annotations.formats.records import (
+    FIELD_NAMES,
+    SUMMARY_ONLY,
+    NoTextError,
+    match_fields,
+    squashed,
+    storable,
+    to_document,
+    with_labels,
+    with_sentences,
+)
+from slantlab_ml.corpora import allsides, basil, biasedsents, hyperpartisan
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
+from slantlab_ml.study.resolution import has_labels
 
-Skip = Callable[[str], None]
-"""Told of each file or row that holds no article."""
+Placed = Iterator[tuple[str, Document]]  # each with the file and row that it came from
 
-LARGEST_FILE = 2 * 10**9
-SUFFIXES = (*PARSERS, *archives.SUFFIXES)
-# What English text is saved in, the likeliest first.
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+LARGEST_FILE = 4 * 10**9
+DEEPEST_ARCHIVE = 2
+SUFFIXES = (*PARSERS, *archives.SUFFIXES, brat.SUFFIX)
+KINDS = "CSV, TSV, xlsx, JSON, JSONL, Parquet, text, HTML, RSS, Atom, or an archive of these"
 _CORPORA: dict[str, Callable[[Path], Iterator[Document]]] = {
     basil.ANNOTATION_FILES: basil.read_basil,
     allsides.SPLIT_FILES: allsides.read_allsides,
     hyperpartisan.ARTICLE_FILES: hyperpartisan.read_hyperpartisan,
 }
-_ABOUT_THE_FILES = re.compile(r"(readme|licen[cs]e|copying|notice|origin|sources)\.txt", re.IGNORECASE)
-_KINDS = "JSONL, JSON, CSV, TSV, text or an archive of these"
+_ABOUT_THE_FILES = re.compile(
+    r"(readme|licen[cs]e|copying|notice|origin|sources)\.txt|label_config\.xml", re.IGNORECASE
+)
 
 
-def read_documents(paths: Iterable[Path], skip: Skip) -> Iterator[Document]:
+def read_documents(paths: Iterable[Path], reading: Reading | None = None) -> Iterator[Document]:
+    return (document for _, document in read_placed(((path, str(path)) for path in paths), reading or Reading()))
+
+
+def read_placed(paths: Iterable[tuple[Path, str]], reading: Reading) -> Placed:
+    """Each path comes with the name that the user knows it by."""
+    check_meanings(reading.choices.labels)
+    if unknown := set(reading.choices.columns) - set(FIELD_NAMES):
+        raise SlantlabError(f"There is no field called {min(unknown)!r}. The fields are {', '.join(FIELD_NAMES)}.")
     found = False
-    for path in paths:
-        for document in _read(path, skip):
+    for path, name in paths:
+        for placed in _read(path, name, reading, 0):
             found = True
-            yield document
+            yield placed
     if not found:
-        raise SlantlabError(f"No articles were found. Slantlab reads {_KINDS}.")
+        reasons = [
+            f"{count:,} {kind} ({reading.notes.examples[kind][0]})" for kind, count in reading.notes.counts.items()
+        ]
+        raise SlantlabError(f"No articles were found: {'; '.join(reasons) or 'Slantlab reads ' + KINDS}.")
+    for column in filter(None, reading.choices.columns.values()):
+        if squashed(column) not in map(squashed, reading.columns):
+            raise SlantlabError(f"No file has a column called {column!r}. They have: {', '.join(reading.columns)}.")
 
 
-@contextmanager
-def named_as(folder: Path, name: str, skip: Skip) -> Iterator[Skip]:
-    """Let messages about the files in a temporary folder use the name that the user knows."""
-    try:
-        yield lambda message: skip(message.replace(f"{folder}/", name))
-    except SlantlabError as error:
-        raise SlantlabError(str(error).replace(f"{folder}/", name)) from error
-
-
-def _read(path: Path, skip: Skip) -> Iterator[Document]:
+def _read(path: Path, name: str, reading: Reading, depth: int) -> Placed:
     try:
         if path.is_dir():
-            yield from _read_folder(path, skip)
+            yield from _read_folder(path, f"{name}/" if name else "", reading, depth)
         elif path.name.lower().endswith(archives.SUFFIXES):
-            yield from _read_archive(path, skip)
+            with tempfile.TemporaryDirectory() as scratch:
+                archives.unpack(path, Path(scratch), name)
+                yield from _read_folder(Path(scratch), f"{name}/", reading, depth + 1)
+        elif path.match(biasedsents.RATINGS):
+            yield from _read_corpus(biasedsents.read_ratings(path), name)
         else:
-            yield from _read_file(path, skip)
+            yield from _read_file(path, name, reading)
     except OSError as error:
-        raise SlantlabError(f"{path}: {error.strerror or error}.") from error
+        raise SlantlabError(f"{name}: {error.strerror or error}.") from error
 
 
-def _read_folder(folder: Path, skip: Skip, *, in_archive: bool = False) -> Iterator[Document]:
+def _read_folder(folder: Path, prefix: str, reading: Reading, depth: int) -> Placed:
     for telltale, read_corpus in _CORPORA.items():
         if any(folder.glob(telltale)):
-            yield from map(completed, read_corpus(folder))
+            yield from _read_corpus(read_corpus(folder), prefix)
             return
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__MACOSX")):
+        name, lower = storable(prefix + path.name), path.name.lower()
+        if lower.startswith((".", "__macosx", "~$")) or (
+            lower.endswith(brat.SUFFIX) and path.with_suffix(".txt").exists()
+        ):
             continue
-        if path.is_dir() and not path.is_symlink():
-            yield from _read_folder(path, skip, in_archive=in_archive)
-        elif _ABOUT_THE_FILES.fullmatch(path.name):
-            skip(f"{path}: a note on the collection, to judge by its name")
-        elif path.name.lower().endswith(tuple(PARSERS) if in_archive else SUFFIXES):
-            yield from _read(path, skip)
+        if _ABOUT_THE_FILES.fullmatch(lower):
+            reading.note("refused", name, "a note on the collection, to judge by its name")
+        elif lower.endswith(archives.SUFFIXES) and depth >= DEEPEST_ARCHIVE:
+            reading.note("refused", name, f"archives are opened only {DEEPEST_ARCHIVE} deep")
+        elif (path.is_dir() and not path.is_symlink()) or lower.endswith((*PARSERS, *archives.SUFFIXES)):
+            yield from _read(path, name, reading, depth)
         else:
-            skip(f"{path}: not a kind of file that is read here")
+            reading.note("refused", name, "not a kind of file that is read here")
 
 
-def _read_archive(archive: Path, skip: Skip) -> Iterator[Document]:
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            archives.unpack(archive, Path(scratch))
-        except SlantlabError as error:
-            raise SlantlabError(f"{archive}: {error}.") from error
-        with named_as(Path(scratch), f"{archive}/", skip) as inner_skip:
-            yield from _read_folder(Path(scratch), inner_skip, in_archive=True)
+def _read_corpus(documents: Iterator[Document], name: str) -> Placed:
+    return ((f"{name}, article {document.id}", with_labels(with_sentences(document))) for document in documents)
 
 
-def _read_file(path: Path, skip: Skip) -> Iterator[Document]:
+def _read_file(path: Path, name: str, reading: Reading) -> Placed:
     if path.stat().st_size > LARGEST_FILE:
-        raise SlantlabError(f"{path}: larger than {LARGEST_FILE / 1e9:g} GB. Split it into several files.")
+        raise SlantlabError(f"{name}: larger than {LARGEST_FILE / 1e9:g} GB. Split it into several files.")
+    if path.suffix.lower() == brat.SUFFIX and path.with_suffix(".txt").exists():
+        path = path.with_suffix(".txt")
     if not (parse := PARSERS.get(path.suffix.lower())):
-        raise SlantlabError(f"{path}: not a kind of file that Slantlab reads. Give it {_KINDS}.")
+        raise SlantlabError(f"{name}: not a kind of file that Slantlab reads. Give it {KINDS}.")
+    choices = reading.choices
+
+    @cache
+    def day_first() -> bool | None:
+        """Asked only at a date that could be read both ways, since it takes a pass of its own."""
+        if choices.dates:
+            return choices.dates == "day-first"
+        records = (peers.translated(record, "") for _, record in parse(path, choices))
+        return day_comes_first(record.get(match_fields(record, choices).get("date", "\0")) for record in records)
+
     try:
-        records = [(place, record, match_fields(record)) for place, record in parse(_text_of(path))]
-        day_first = day_comes_first(record[fields["date"]] for _, record, fields in records if "date" in fields)
-        for place, record, fields in records:
+        for place, record in parse(path, choices):
             try:
-                document = to_document(record, fields, day_first)
+                yield (
+                    f"{name}, {place}",
+                    _document(peers.translated(record, path.stem), place, name, reading, day_first),
+                )
             except NoArticleError as reason:
-                skip(f"{path}, {place}: {reason}")
-                continue
+                reading.note(reason.kind, f"{name}, {place}", reason)
+            except PlacedError:
+                raise
             except SlantlabError as error:
                 raise PlacedError(place, error) from error
-            yield document
     except PlacedError as error:
-        raise SlantlabError(f"{path}, {error}.") from error
+        reading.columns.update(getattr(error, "names", ()))
+        raise SlantlabError(f"{name}, {error}.") from error
 
 
-def _text_of(path: Path) -> str:
-    matches = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
-    if not matches:
-        raise PlacedError("line 1", "this is not text in UTF-8, UTF-16 or Windows-1252")
-    # Its own ranking can prefer a misreading of UTF-8 that holds unusual characters.
-    return re.sub(r"\r\r?\n|\r", "\n", str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding))))
+def _document(
+    record: Record, place: str, name: str, reading: Reading, day_first: Callable[[], bool | None]
+) -> Document:
+    if "text" not in (fields := match_fields(record, reading.choices)):
+        raise NoTextError(place, record)
+    if len(reading.columns) < 200:
+        reading.columns.update(storable(column) for column in record if column[:1] != "\0")
+    document, place = with_sentences(to_document(record, fields, day_first)), f"{name}, {place}"
+    for marks in record.get(MARKS, ()):
+        made = annotation_of(marks, document, reading.choices.labels, partial(reading.unknown_label, place))
+        made.annotator, made.leaning = storable(made.annotator), storable(made.leaning)
+        document.annotations += [made] if has_labels(made) else []
+    if record.get(PREDICTIONS):
+        reading.note("prediction set aside", place, "another tool's predictions are not labels")
+    if not document.date and "date" in fields and not is_missing(record[fields["date"]]):
+        reading.note(
+            "date not understood", place, f"{storable(str(record[fields['date']]))[:60]!r} stays in the metadata"
+        )
+    if record.get(SUMMARY_ONLY):
+        reading.note("summary only", place, "the feed has only a summary of it")
+    return with_labels(document)

@@ -1,101 +1,122 @@
 """From a row or a JSON object, whatever its fields are called, to a checked `Document`."""
 
+import datetime
 import hashlib
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 
 import msgspec
 
 from slantlab_annotations.formats.dates import is_missing, parse_date
-from slantlab_ml.checks import check_labels, check_sentences, check_text
-from slantlab_ml.document import Document
+from slantlab_annotations.formats.reading import Choices, NoArticleError, PlacedError, Record
+from slantlab_ml.checks import LONGEST_TEXT, check_document, check_sentences
+from slantlab_ml.document import Document, Labels
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.sentences import split_sentences
+from slantlab_ml.study.resolution import resolve
 
-Record = dict[str, Any]
 DEEPEST_NESTING = 32
+LONGEST_NAME = 500  # of an outlet or a story, which are indexed
+SUMMARY_ONLY = "summary_only"
 
 # Within a field, the earlier name wins; the others stay as metadata.
 FIELD_NAMES = {
-    "text": (
-        "text",
-        "content_original",
-        "maintext",
-        "body",
-        "content",
-        "full_text",
-        "article_text",
-        "article",
-    ),
+    "text": ("text", "content_original", "maintext", "body", "content", "full_text", "article_text", "article"),
     "title": ("title", "headline"),
     "id": ("id", "article_id"),
     "source": ("source", "outlet", "publication", "publisher", "media_name", "source_domain"),
     "url": ("url", "link"),
     "date": ("date", "published", "published_at", "publish_date", "date_publish", "publication_date"),
     "story": ("story_id", "story"),
+    "leaning": (),  # only where the user names its column
 }
-_STRUCTURED = ("sentences", "annotations", "labels")
+_STRUCTURED = {"sentences": list, "not_content": list, "annotations": list, "labels": dict, "prediction": dict}
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _CUT_OFF = re.compile(r"\[\+\d+ chars\]\s*$")
+_TRAILS_OFF = re.compile(r"(?:…|\.\.\.|read more|continue reading)\W*$", re.IGNORECASE)
 
 
-class NoArticleError(SlantlabError):
-    """The record is sound, but holds no article. It is reported and the rest go on."""
+class NoTextError(PlacedError):
+    def __init__(self, place: str, names: Iterable[str]) -> None:
+        self.names = [name.strip() for name in names if name.strip() and name[0] != "\0"][:200]
+        found = ", ".join(name[:30] for name in self.names[:30])
+        super().__init__(place, f"no field holds the article's text (found: {found}); say which does, or name it text")
 
 
-def match_fields(names: Iterable[str]) -> dict[str, str]:
+def match_fields(names: Iterable[str], choices: Choices) -> dict[str, str]:
     """For each field that is present, the name it goes by."""
-    given = {_squash(name): name for name in reversed(list(names))}
-    found = {
-        field: [given[key] for key in map(_squash, aliases) if key in given] for field, aliases in FIELD_NAMES.items()
-    }
+    return _matched(tuple(names), tuple(choices.columns.items()))
+
+
+@lru_cache(maxsize=64)
+def _matched(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    given = {squashed(name): name for name in reversed(names) if squashed(name)}
+    taken = {squashed(name) for _, name in chosen}
+    aliases = {field: [key for key in map(squashed, usual) if key not in taken] for field, usual in FIELD_NAMES.items()}
+    aliases |= {field: [squashed(name), *aliases[field]] if name else [] for field, name in chosen}
+    found = {field: [given[key] for key in keys if key in given] for field, keys in aliases.items()}
     return {field: names[0] for field, names in found.items() if names}
 
 
-def no_text_field(names: Iterable[str]) -> SlantlabError:
-    found = ", ".join(name[:30] for name in list(names)[:30])
-    return SlantlabError(f"no field holds the article's text (found: {found}); name it text, body or content")
-
-
-def to_document(record: Record, fields: dict[str, str], day_first: bool | None) -> Document:
-    if "text" not in fields:
-        raise no_text_field(record)
-    rest = dict(record)
-    values = {field: storable(rest.pop(name)) for field, name in fields.items()}
-    rest = storable(rest)
+def to_document(record: Record, fields: dict[str, str], day_first: Callable[[], bool | None]) -> Document:
+    """A date that names no day, or none that is understood, stays in `meta`."""
+    values = {field: storable(record[name]) for field, name in fields.items()}
+    rest = storable({name: value for name, value in record.items() if name not in fields.values() and name[:1] != "\0"})
     text, date = values.pop("text") or "", values.pop("date", None)
-    if not isinstance(text, str):
-        raise SlantlabError(f"{fields['text']!r} is not text")
-    if not text.strip():
-        raise NoArticleError("the text is empty")
-    if _CUT_OFF.search(text[-40:]):
-        raise NoArticleError("the text is cut off")
-    check_text(text)
-
+    _check_text(text, fields["text"], rest)
     day = None if is_missing(date) else parse_date(date, day_first)
     if not day and not is_missing(date):
         rest[fields["date"]] = date
+    if isinstance(source := values.get("source"), dict) and isinstance(source.get("name"), str):
+        values["source"] = source["name"]
     for field, value in list(values.items()):
-        if isinstance(value, dict | list):
+        if isinstance(value, dict | list) or (field in ("source", "story") and len(str(value)) > LONGEST_NAME):
             rest[fields[field]] = values.pop(field)
-    structured = {
-        key: rest.pop(key) for key in _STRUCTURED if isinstance(rest.get(key), dict | list | None) and key in rest
-    }
-    rest.pop("prediction", None)  # it belongs to a model that is not here
-    meta = rest.pop("meta") if isinstance(rest.get("meta"), dict) else {}
     named = {field: "" if value is None else str(value).strip() for field, value in values.items()}
-    given = {key: value for key, value in structured.items() if value is not None}
+    leaning = named.pop("leaning", "")
+    own = _own_fields(rest)
+    meta = rest.pop("meta") if isinstance(rest.get("meta"), dict) else {}
     try:
-        document = msgspec.convert({"text": text, "date": day, "meta": rest | meta, **named, **given}, Document)
+        document = msgspec.convert({"text": text, "date": day, "meta": rest | meta, **named, **own}, Document)
     except msgspec.ValidationError as error:
         raise SlantlabError(str(error)) from error
-    return completed(document)
+    if not is_missing(leaning):
+        document.labels = msgspec.structs.replace(document.labels or Labels(), leaning=leaning)
+    return document
 
 
-def completed(document: Document) -> Document:
-    """Give a document its id and sentences if it came without, and check what it came with."""
+def _check_text(text: object, name: str, rest: Record) -> None:
+    if not isinstance(text, str):
+        raise SlantlabError(f"{name!r} is not text")
+    if not text.strip() or text == "[Removed]":
+        raise NoArticleError(
+            "empty", "the text is empty" + "; `slantlab join-text` puts it back" * ("text_sha256" in rest)
+        )
+    if _CUT_OFF.search(text[-40:]) or (rest.get(SUMMARY_ONLY) and _TRAILS_OFF.search(text[-40:])):
+        raise NoArticleError("cut off", "the text is cut off")
+    if len(text) > LONGEST_TEXT:
+        raise NoArticleError("refused", f"the text has {len(text):,} characters; the limit is {LONGEST_TEXT:,}")
+
+
+def _own_fields(rest: Record) -> Record:
+    """Takes out the fields of our own JSONL. Others' fields of the same names, such as a list of strings, stay."""
+
+    def ours(name: str, value: object) -> bool:
+        if isinstance(value, list) and name != "not_content":
+            return _STRUCTURED[name] is list and not any(isinstance(item, str) for item in value)
+        return value is None or isinstance(value, _STRUCTURED[name])
+
+    own = {name: rest.pop(name) for name in _STRUCTURED if name in rest and ours(name, rest[name])}
+    if "sentences" in own:
+        own |= {name: rest.pop(name) for name in ("part", "inclusion_probability") if name in rest}
+    return {name: value for name, value in own.items() if value is not None}
+
+
+def with_sentences(document: Document) -> Document:
+    """Give a document its id and sentences if it came without."""
     document.id = document.id or identity(document)[:12]
     if document.sentences:
         check_sentences(document)
@@ -103,8 +124,13 @@ def completed(document: Document) -> Document:
         document.sentences = split_sentences(document.text)
     if not document.sentences:
         raise SlantlabError(f"article {document.id} has no text")
-    for labels in filter(None, (document.labels, *document.annotations)):
-        check_labels(labels, document)
+    return document
+
+
+def with_labels(document: Document) -> Document:
+    """Check what a document came with, and resolve annotations that came without labels."""
+    check_document(document)
+    document.labels = document.labels or resolve(document.annotations, document)
     return document
 
 
@@ -120,15 +146,26 @@ def storable(value: Any, depth: int = 0) -> Any:
         raise SlantlabError(f"values are nested more than {DEEPEST_NESTING} deep")
     match value:
         case str():
-            return _UNSTORABLE.sub("\ufffd", value)
-        case float() if not math.isfinite(value):
-            return None
-        case list():
+            return value if _is_storable(value) else _UNSTORABLE.sub("\ufffd", value)
+        case None | int():
+            return value
+        case float():
+            return value if math.isfinite(value) else None
+        case list() | tuple():
             return [storable(item, depth + 1) for item in value]
         case dict():
             return {storable(key): storable(item, depth + 1) for key, item in value.items()}
-    return value
+        case datetime.date():
+            return value.isoformat()
+    return storable(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
 
 
-def _squash(name: str) -> str:
+def _is_storable(text: str) -> bool:
+    try:
+        return b"\0" not in text.encode()  # several times faster than the pattern
+    except UnicodeEncodeError:
+        return False
+
+
+def squashed(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))

@@ -1,24 +1,101 @@
+from datetime import datetime
+from typing import Literal
+
 import msgspec
-from drf_spectacular.utils import extend_schema
-from rest_framework.decorators import api_view, parser_classes
-from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
-from rest_framework.response import Response
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from msgspec import Struct
 
-from slantlab_annotations.http import schema_of
-from slantlab_annotations.imports.importing import ImportReport, import_uploads
-from slantlab_annotations.projects.access import MANAGE, access_project
+from slantlab_annotations.accounts.authentication import for_site_admins
+from slantlab_annotations.formats.reading import Choices
+from slantlab_annotations.http import ConflictError, Input, Page, Paging, described, paged
+from slantlab_annotations.imports import uploads
+from slantlab_annotations.imports.importing import Report, create_demo
+from slantlab_annotations.imports.models import Import
+from slantlab_annotations.jobs.api import JobState
+from slantlab_annotations.jobs.models import Kind
+from slantlab_annotations.jobs.queue import request_job
+from slantlab_annotations.projects.access import MANAGE, Access, allow
+from slantlab_annotations.projects.api import ProjectName
 
-_FILES = {
-    "type": "object",
-    "properties": {"file": {"type": "array", "items": {"type": "string", "format": "binary"}}},
-}
+
+class HowToRead(Input, kw_only=True):
+    columns: dict[str, str] = {}  # a field, and the column that holds it: "" for none, "?" for the usual ones
+    labels: dict[str, str] = {}  # another tool's label, and what it means here
+    dates: Literal["day-first", "month-first"] | None = None
+    start: bool = True  # false only keeps the files and the choices, for a preview
+
+    @property
+    def choices(self) -> Choices:
+        columns = {field: column for field, column in self.columns.items() if column != "?"}
+        return Choices(columns, {label: meaning for label, meaning in self.labels.items() if meaning}, self.dates)
 
 
-@extend_schema(request={"multipart/form-data": _FILES}, responses={200: schema_of(ImportReport)})
-@api_view(["POST"])
-@parser_classes([MultiPartParser])
-def import_files(request: Request, slug: str) -> Response:
-    """Import one or more files. If any of them is unreadable, nothing is imported."""
-    project = access_project(request, slug, MANAGE).project
-    return Response(msgspec.to_builtins(import_uploads(project, request.FILES.getlist("file"))))
+class ImportState(Struct):
+    id: int
+    names: list[str]
+    choices: Choices
+    job: JobState | None
+    report: Report | None  # once the articles can be listed
+    checked: bool  # whether the report has its near-duplicates and other languages yet
+    created_at: datetime
+
+
+@allow(MANAGE)
+def list_imports(access: Access, query: Paging) -> Page[ImportState]:
+    """The project's imports, newest first."""
+    return paged(
+        access.request, access.project.imports.select_related("job"), query, lambda r: described(ImportState, r), "-id"
+    )
+
+
+@allow(MANAGE)
+def upload(access: Access, files: list["UploadedFile[bytes]"], body: HowToRead) -> ImportState:
+    """Send files as multipart fields called `file`. A job imports all of them or nothing."""
+    return revise_import(access, uploads.keep_uploads(access.project, files, body.choices).pk, body)
+
+
+@allow(MANAGE)
+def get_import(access: Access, key: int) -> ImportState:
+    """An import's progress and its report."""
+    return described(ImportState, get_object_or_404(access.project.imports, pk=key))
+
+
+@allow(MANAGE)
+def preview_import(access: Access, key: int) -> uploads.Preview:
+    """How the first articles would be read."""
+    return uploads.preview(get_object_or_404(access.project.imports, pk=key))
+
+
+@allow(MANAGE)
+@transaction.atomic
+def revise_import(access: Access, key: int, body: HowToRead) -> ImportState:
+    """Change how waiting files are read, and start their import."""
+    record = _waiting(access, key)
+    record.choices = msgspec.to_builtins(body.choices)
+    record.job = request_job(access.project, Kind.IMPORT, access.user, record.pk) if body.start else None
+    record.save(update_fields=["choices", "job"])
+    return described(ImportState, record)
+
+
+@allow(MANAGE)
+@transaction.atomic
+def discard_import(access: Access, key: int) -> None:
+    """Delete files that were never imported."""
+    uploads.discard(record := _waiting(access, key))
+    record.delete()
+
+
+@for_site_admins
+def open_demo(request: HttpRequest) -> ProjectName:
+    """Create the demo project, of six fictional, model-written articles."""
+    return described(ProjectName, create_demo())
+
+
+def _waiting(access: Access, key: int) -> Import:
+    record = get_object_or_404(access.project.imports, pk=key)
+    if record.report is not None or (record.job and record.job.active):
+        raise ConflictError("These files are imported already, or being imported.")
+    return record

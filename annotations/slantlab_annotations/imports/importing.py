@@ -1,96 +1,158 @@
-import shutil
-import tempfile
-from collections.abc import Iterable, Sequence
-from itertools import islice
+"""From documents to rows, all or nothing, a batch at a time."""
+
+import random
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from django.core.files.uploadedfile import UploadedFile
+import msgspec
 from django.db import connection, transaction
 from msgspec import Struct
 
-from slantlab_annotations.articles.models import Article
-from slantlab_annotations.formats.read import Skip, named_as, read_documents
+from slantlab_annotations.articles.models import COPIED, Stage, offsets_of
+from slantlab_annotations.formats.read import Placed, read_placed
+from slantlab_annotations.formats.reading import Notes, Reading
+from slantlab_annotations.formats.records import identity, storable
+from slantlab_annotations.imports.models import Import
+from slantlab_annotations.indexing.jobs import request_grouping
+from slantlab_annotations.jobs.locks import Lock, hold
 from slantlab_annotations.labelling.leanings import ImportedLeanings
-from slantlab_annotations.labelling.saving import store_imported
-from slantlab_annotations.predictions.analysis import request_analysis
+from slantlab_annotations.labelling.revisions import annotations_in, revise
 from slantlab_annotations.projects.models import Project
-from slantlab_ml.document import Document
+from slantlab_annotations.projects.settings import Settings
+from slantlab_annotations.projects.setup import find_or_create_project
+from slantlab_ml.document import Annotation, Document
 from slantlab_ml.errors import SlantlabError
+from slantlab_ml.progress import Progress, silent
 
 DEMO = Path(__file__).parent / "demo.jsonl"
 DEMO_NAME = "Demo (fictional, model-written articles)"
-_BATCH = 500
+_BATCH, _BATCH_CHARACTERS = 500, 5_000_000
+_COLUMNS = {"project_id": "int8", "batch": "int8", "identity": "varchar", "place": "text", "given_id": "text"}
+_COLUMNS |= {"sentence_offsets": "int4[]", "size": "int4", "carried": "jsonb", "lot": "float8", "stage": "int2"}
+_COLUMNS |= {name: {"date": "date", "meta": "jsonb", "not_content": "int4[]"}.get(name, "text") for name in COPIED}
+
+Batch = list[tuple[str, Document]]
 
 
-class ImportReport(Struct):
+class Report(Struct):
     added: int = 0
-    already_there: int = 0
     annotations: int = 0
-    skipped: list[str] = []
+    notes: Notes = msgspec.field(default_factory=Notes)
 
     def __str__(self) -> str:
-        return (
-            f"Articles added: {self.added:,}. Already there: {self.already_there:,}. "
-            f"Skipped: {len(self.skipped):,}. Annotations added: {self.annotations:,}."
-        )
+        counts = {
+            "articles added": self.added,
+            "already there": 0,
+            "annotations added": self.annotations,
+        } | self.notes.counts
+        return " ".join(f"{name[0].upper()}{name[1:]}: {count:,}." for name, count in counts.items())
 
 
-def import_paths(project: Project, paths: Sequence[Path]) -> ImportReport:
-    report = ImportReport()
-    _store(project, read_documents(paths, report.skipped.append), report)
-    return report
-
-
-def import_uploads(project: Project, uploads: Sequence["UploadedFile[bytes]"]) -> ImportReport:
-    if not uploads:
-        raise SlantlabError("No file was sent. Send each as a multipart field called `file`.")
-    report = ImportReport()
-    documents = (document for upload in uploads for document in _read_upload(upload, report.skipped.append))
-    _store(project, documents, report)
-    return report
+@transaction.atomic
+def import_paths(
+    project: Project, paths: Sequence[Path], reading: Reading | None = None, progress: Progress = silent
+) -> Import:
+    reading, names = reading or Reading(), [storable(str(path)) for path in paths]
+    record = project.imports.create(names=names, choices=msgspec.to_builtins(reading.choices))
+    store(record, read_placed(zip(paths, names, strict=True), reading), reading.notes, progress)
+    return record
 
 
 @transaction.atomic
 def create_demo() -> Project:
-    project, _ = Project.objects.get_or_create(slug="demo-articles", defaults={"name": DEMO_NAME})
+    """Six articles are too few to hold any out, and the first should show what suggestions look like."""
+    project, _ = find_or_create_project(DEMO_NAME, "demo-articles", Settings(blind_share=0, held_out_share=0))
     import_paths(project, [DEMO])
     return project
 
 
-def _read_upload(upload: "UploadedFile[bytes]", skip: Skip) -> Iterable[Document]:
-    with tempfile.TemporaryDirectory() as scratch, named_as(Path(scratch), "", skip) as named_skip:
-        path = Path(scratch, str(upload.name).encode()[-200:].decode(errors="ignore"))
-        with path.open("wb") as copy:
-            shutil.copyfileobj(upload, copy)
-        yield from read_documents([path], named_skip)
-
-
 @transaction.atomic
-def _store(project: Project, documents: Iterable[Document], report: ImportReport) -> None:
-    """All or nothing: an error in any file leaves the project as it was."""
-    with connection.cursor() as cursor:  # imports into one project take turns, while annotators go on
-        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [project.pk])
+def store(record: Import, documents: Placed, notes: Notes, progress: Progress) -> Report:
+    project, report, read = record.project, Report(notes=notes), 0
+    hold(Lock.ARTICLES, project.pk)  # imports into one project take turns, while annotators go on
     leanings = ImportedLeanings(project)
-    remaining = map(leanings.note, documents)
-    while batch := list(islice(remaining, _BATCH)):
-        _store_batch(project, batch, report)
+    for batch in _batches(documents):
+        for _, document in batch:
+            leanings.note(document)
+        _store_batch(record, batch, report)
+        progress("Importing articles", read := read + len(batch), 0)
     leanings.settle()
-    if report.added:
-        request_analysis(project)
+    record.report, record.checked = msgspec.to_builtins(report), not report.added
+    record.save(update_fields=["report", "checked"])
+    if report.added > _BATCH:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "ANALYZE articles_article (project_id, id, stage, withdrawn, part)"
+            )  # or lists are planned blind
+    if report.added or report.annotations:
+        request_grouping(project)
+    return report
 
 
-def _store_batch(project: Project, batch: list[Document], report: ImportReport) -> None:
-    incoming = [Article.of(project, document) for document in batch]
-    known = project.articles.filter(identity__in=[article.identity for article in incoming])
-    stored = {article.identity: article for article in known.only("project", "identity", "sentence_offsets")}
-    new = [article for article in incoming if stored.setdefault(article.identity, article) is article]
-    Article.objects.bulk_create(new)
-    report.added += len(new)
-    report.already_there += len(batch) - len(new)
-    labelled = [(a, d) for a, d in zip(incoming, batch, strict=True) if d.labels or d.annotations]
-    for article, document in labelled:
-        if article.sentence_offsets != stored[article.identity].sentence_offsets:
-            raise SlantlabError(
-                f"Article {document.id} is already here with other sentence boundaries, so its labels do not fit."
-            )
-    report.annotations += store_imported((stored[article.identity], document) for article, document in labelled)
+def _batches(documents: Placed) -> Iterator[Batch]:
+    batch, characters = [], 0
+    for placed in documents:
+        batch.append(placed)
+        characters += len(placed[1].text)
+        if len(batch) == _BATCH or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _store_batch(record: Import, batch: Batch, report: Report) -> None:
+    identities, articles = [identity(document) for _, document in batch], record.project.articles
+    with connection.cursor() as cursor:
+        # A lookup for each, which stays fast while the planner still takes the table for empty.
+        cursor.execute(
+            "SELECT given FROM unnest(%s::varchar[]) given, LATERAL (SELECT FROM articles_article "
+            "WHERE project_id = %s AND identity = given ORDER BY project_id, identity LIMIT 1) found",
+            [identities, record.project_id],
+        )
+        known = {key for (key,) in cursor}
+        statement = f"COPY articles_article ({', '.join(_COLUMNS)}) FROM STDIN (FORMAT BINARY)"
+        with connection.wrap_database_errors, cursor.copy(statement) as copy:
+            copy.set_types(list(_COLUMNS.values()))
+            for key, (place, document) in zip(identities, batch, strict=True):
+                if key in known:
+                    report.notes.add("already there", place)
+                else:
+                    known.add(key)
+                    report.added += 1
+                    copy.write_row((record.project_id, record.pk, key, place, *_values(document)))
+    labelled = [(key, *placed) for key, placed in zip(identities, batch, strict=True) if placed[1].labels]
+    if labelled:
+        rows = articles.select_for_update(no_key=True, of=["self"]).filter(identity__in=[key for key, *_ in labelled])
+        stored, made = (
+            {article.identity: article for article in rows.order_by("id")},
+            dict[tuple[str, str], Annotation](),
+        )
+        for key, place, document in labelled:
+            try:
+                if offsets_of(document.sentences) != stored[key].sentence_offsets:
+                    raise SlantlabError(
+                        "the article is already here with other sentence boundaries, so its labels do not fit"
+                    )
+                for annotation in annotations_in(document):
+                    if made.setdefault((key, annotation.annotator), annotation) != annotation:
+                        report.notes.add("refused", f"{place}: its labels differ from those of the same article above")
+            except SlantlabError as error:
+                raise SlantlabError(f"{place}: {error}.") from error
+        report.annotations += len(revise([(stored[key], annotation) for (key, _), annotation in made.items()], None))
+
+
+def _values(document: Document) -> tuple[object, ...]:
+    carried = {name: value for name in ("prediction", "inclusion_probability") if (value := getattr(document, name))}
+    came_labelled = any(label is not None for made in (document.known, *document.annotations) for label in made.bias)
+    if any(made.suggestions_shown for made in document.annotations):
+        document.part = "train"  # a label made beside a suggestion cannot score a model
+    return (
+        document.id,
+        offsets_of(document.sentences),
+        len(document.sentences) - len(set(document.not_content)) or len(document.sentences),
+        msgspec.to_builtins(carried) or None,
+        random.random(),
+        int(Stage.CAME_LABELLED if came_labelled else Stage.FRESH),
+        *(getattr(document, field) for field in COPIED),
+    )

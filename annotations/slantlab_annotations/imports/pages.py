@@ -1,27 +1,36 @@
-from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
 
+from slantlab_annotations.formats.peers.marks import LEANING, MEANINGS
 from slantlab_annotations.formats.read import SUFFIXES
-from slantlab_annotations.http import refusal_shown
-from slantlab_annotations.imports.importing import create_demo, import_uploads
-from slantlab_annotations.projects.access import MANAGE, access_project, require_superuser
+from slantlab_annotations.formats.records import FIELD_NAMES
+from slantlab_annotations.http import Paging
+from slantlab_annotations.imports import api
+from slantlab_annotations.projects.access import MANAGE, Access, allow
 
 
-def import_files(request: HttpRequest, slug: str) -> HttpResponse:
-    access, report = access_project(request, slug, MANAGE), None
-    if request.method == "POST":
-        with refusal_shown(request):
-            report = import_uploads(access.project, request.FILES.getlist("file"))
-            messages.success(request, str(report))
-            if not report.skipped:
-                return redirect("project", slug)
-    accepted = ",".join(f".{suffix.rpartition('.')[2]}" for suffix in SUFFIXES)
-    return render(request, "imports/import.html", {"access": access, "report": report, "accepted": accepted})
+@allow(MANAGE)
+def imports(access: Access, query: Paging) -> HttpResponse:
+    accepted = ",".join(dict.fromkeys(f".{suffix.rpartition('.')[2]}" for suffix in SUFFIXES))
+    return access.page("imports/imports.html", page=api.list_imports(access, query), accepted=accepted)
 
 
-@require_POST
-def demo(request: HttpRequest) -> HttpResponse:
-    require_superuser(request)
-    return redirect("project", create_demo().slug)
+@allow(MANAGE)
+def one_import(access: Access, key: int) -> HttpResponse:
+    record, state = get_object_or_404(access.project.imports, pk=key), api.get_import(access, key)
+    if state.report or (record.job and record.job.active):
+        notes = state.report.notes if state.report else None
+        kinds = [(kind, count, notes.examples[kind]) for kind, count in notes.counts.items()] if notes else []
+        return access.page("imports/report.html", record=record, state=state, kinds=kinds)
+    preview = api.preview_import(access, key)
+    return access.page(
+        "imports/preview.html",
+        record=record,
+        preview=preview,
+        fields=[(field, preview.fields.get(field, "")) for field in FIELD_NAMES],
+        labels=[
+            (label, state.choices.labels.get(label, "")) for label in (*state.choices.labels, *preview.unknown_labels)
+        ],
+        meanings=[*MEANINGS, *(LEANING + label for label in access.project.settings.leaning_labels)],
+        dates=state.choices.dates,
+    )

@@ -1,26 +1,61 @@
-from django.db.models import QuerySet
-from rest_framework import generics, serializers
+from datetime import datetime
 
-from slantlab_annotations.jobs.models import Job
-from slantlab_annotations.projects.access import ENTER, access_project
+from django.shortcuts import get_object_or_404
+from msgspec import Struct
 
-
-class JobSerializer(serializers.ModelSerializer[Job]):
-    class Meta:
-        model = Job
-        fields = ["id", "kind", "status", "stage", "done", "total", "outcome", "created_at", "finished_at"]
+from slantlab_annotations.http import Page, Paging, described, paged
+from slantlab_annotations.jobs import queue
+from slantlab_annotations.jobs.models import BEHIND_THE_SCENES, Job
+from slantlab_annotations.projects.access import MANAGE, READ_DATA, Access, allow
 
 
-class _Jobs(generics.GenericAPIView[Job]):
-    serializer_class = JobSerializer
+class JobState(Struct):
+    id: int
+    kind: str
+    status: str
+    stage: str
+    done: int
+    total: int
+    seconds_left: int | None
+    losses: dict[str, list[float]]
+    outcome: str
+    created_at: datetime
+    finished_at: datetime | None
 
-    def get_queryset(self) -> QuerySet[Job]:
-        return access_project(self.request, self.kwargs["slug"], ENTER).project.jobs.all()
+
+class JobLog(Struct):
+    log: str
 
 
-class JobList(_Jobs, generics.ListAPIView[Job]):
-    pass
+def state_of(job: Job) -> JobState:
+    return described(JobState, job)
 
 
-class JobDetail(_Jobs, generics.RetrieveAPIView[Job]):
-    pass
+@allow(READ_DATA)
+def list_jobs(access: Access, query: Paging) -> Page[JobState]:
+    """The project's jobs, newest first."""
+    return paged(access.request, access.project.jobs.exclude(kind__in=BEHIND_THE_SCENES), query, state_of, "-id")
+
+
+@allow(READ_DATA)
+def get_job(access: Access, key: int) -> JobState:
+    """A job's progress or outcome."""
+    return state_of(get_object_or_404(access.project.jobs, pk=key))
+
+
+@allow(MANAGE)
+def job_log(access: Access, key: int) -> JobLog:
+    """A job's stages, and the traceback of any failure."""
+    return JobLog(get_object_or_404(access.project.jobs, pk=key).log)
+
+
+@allow(MANAGE)
+def cancel_job(access: Access, key: int) -> JobState:
+    """Stop a job. It leaves nothing half done."""
+    return state_of(queue.cancel(get_object_or_404(access.project.jobs, pk=key)))
+
+
+@allow(MANAGE)
+def retry_job(access: Access, key: int) -> JobState:
+    """Start a failed or cancelled job again."""
+    return state_of(queue.retry(get_object_or_404(access.project.jobs, pk=key), access.user))

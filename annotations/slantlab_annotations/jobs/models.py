@@ -1,13 +1,22 @@
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.projects.models import Project
 
 
 class Kind(models.TextChoices):
+    IMPORT = "import"
+    GROUPING = "grouping"
+    SEARCH = "search", "Search index"
+    SELECTION = "selection"
     ANALYSIS = "analysis"
+    EXPLANATION = "explanation"
     TRAINING = "training"
+    TEST = "test", "Test report"
+    SNAPSHOT = "snapshot"
+    REPORT = "report"
 
 
 class Status(models.TextChoices):
@@ -15,15 +24,23 @@ class Status(models.TextChoices):
     RUNNING = "running"
     SUCCEEDED = "succeeded"
     FAILED = "failed"
+    CANCELLED = "cancelled"
 
 
 ACTIVE = Q(status__in=[Status.QUEUED, Status.RUNNING])
-QUEUES = {Kind.ANALYSIS: "bulk", Kind.TRAINING: "training"}
+BEHIND_THE_SCENES = (Kind.SELECTION, Kind.EXPLANATION, Kind.REPORT)
+QUEUES = {
+    **dict.fromkeys((Kind.EXPLANATION, Kind.SELECTION), "interactive"),
+    Kind.ANALYSIS: "bulk",
+    **dict.fromkeys((Kind.TRAINING, Kind.TEST), "training"),
+    **dict.fromkeys((Kind.IMPORT, Kind.GROUPING, Kind.SEARCH, Kind.SNAPSHOT, Kind.REPORT), "data"),  # needs no model
+}
 
 
 class Job(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=20, choices=Kind)
+    key = models.BigIntegerField(default=0)  # which one, of a kind that has several at once
     options = models.JSONField(default=dict)
     created_by = models.ForeignKey(User, models.PROTECT, null=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -37,15 +54,21 @@ class Job(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     stage = models.TextField(default="")
+    stage_began_at = models.DateTimeField(null=True)
+    stage_began_with = models.PositiveIntegerField(default=0)
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
+    losses = models.JSONField(default=dict)  # for each head in training, its loss in each epoch
     outcome = models.TextField(default="")
     log = models.TextField(default="")
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["project", "kind"], condition=ACTIVE, name="one_active_job_of_a_kind")
+            models.UniqueConstraint(
+                fields=["project", "kind", "key"], condition=ACTIVE, name="one_active_job_of_a_kind"
+            )
         ]
+        indexes = [models.Index(fields=["project", "kind", "key", "id"], name="jobs_by_kind")]
 
     def __str__(self) -> str:
         return f"{self.kind} job {self.pk}"
@@ -53,6 +76,14 @@ class Job(models.Model):
     @property
     def active(self) -> bool:
         return self.status in (Status.QUEUED, Status.RUNNING)
+
+    @property
+    def seconds_left(self) -> int | None:
+        """In this stage, at its pace so far."""
+        if not (self.active and self.stage_began_at and self.stage_began_with < self.done <= self.total):
+            return None
+        pace = (timezone.now() - self.stage_began_at).total_seconds() / (self.done - self.stage_began_with)
+        return round(pace * (self.total - self.done))
 
 
 class Worker(models.Model):

@@ -10,21 +10,60 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from slantlab_annotations.accounts.models import User
-from slantlab_annotations.jobs.models import ACTIVE, QUEUES, Job, Kind, Status
+from slantlab_annotations.http import BusyError, ConflictError
+from slantlab_annotations.jobs.models import ACTIVE, BEHIND_THE_SCENES, QUEUES, Job, Kind, Status
 from slantlab_annotations.projects.models import Project
 
 logger = logging.getLogger(__name__)
 
-SILENCE_OF_THE_DEAD = timedelta(seconds=30)
-REPUBLISH_AFTER = timedelta(minutes=1)
-MOST_DEATHS = 3
+SILENCE_OF_THE_DEAD = timedelta(seconds=20)
+REPUBLISH_AFTER = timedelta(seconds=30)
+KEPT_FOR = timedelta(days=1)  # a finished job that nobody is shown
+MOST_DEATHS = 5
+MOST_WAITING = 50  # jobs of one kind in one project
 
 
 @transaction.atomic
-def open_job(project: Project, kind: Kind, user: User | None = None, **options: Any) -> tuple[Job, bool]:
-    """The project's active job of this kind, locked, and whether it is new. Nothing is published."""
-    active = Job.objects.select_for_update(no_key=True).filter(ACTIVE)
-    return active.get_or_create(project=project, kind=kind, defaults={"created_by": user, "options": options})
+def open_job(project: Project, kind: Kind, user: User | None = None, key: int = 0, **options: Any) -> tuple[Job, bool]:
+    """The project's active job of this kind and key, locked, and whether it is new. Nothing is published."""
+    active = project.jobs.filter(ACTIVE, kind=kind)
+    if key and active.exclude(key=key).count() >= MOST_WAITING:
+        raise BusyError(
+            f"{MOST_WAITING} {kind} jobs are already waiting in this project. Try again when some are done."
+        )
+    defaults = {"created_by": user, "options": options}
+    return active.select_for_update(no_key=True).get_or_create(project=project, kind=kind, key=key, defaults=defaults)
+
+
+@transaction.atomic
+def request_job(project: Project, kind: Kind, user: User | None = None, key: int = 0, **options: Any) -> Job:
+    """For work that catches up with the present state: a job that is under way goes round once more."""
+    job, new = open_job(project, kind, user, key, **options)
+    if new:
+        publish_on_commit(job)
+    else:
+        Job.objects.filter(pk=job.pk).update(again=True)
+    return job
+
+
+def cancel(job: Job) -> Job:
+    """Its worker finds within a second that its turn is gone."""
+    if not Job.objects.filter(ACTIVE, pk=job.pk).update(
+        status=Status.CANCELLED, outcome="Cancelled.", finished_at=Now()
+    ):
+        raise ConflictError("The job has already ended.")
+    job.refresh_from_db()
+    return job
+
+
+@transaction.atomic
+def retry(job: Job, user: User) -> Job:
+    if job.status not in (Status.FAILED, Status.CANCELLED):
+        raise ConflictError("Only a job that failed or was cancelled can be tried again.")
+    again, new = open_job(job.project, Kind(job.kind), user, job.key, **job.options)
+    if new:
+        publish_on_commit(again)
+    return again
 
 
 def publish_on_commit(job: Job) -> None:
@@ -42,7 +81,7 @@ def requeue_dead() -> None:
             job.status, job.published_at = Status.QUEUED, None
             if job.deaths >= MOST_DEATHS:
                 job.status, job.finished_at = Status.FAILED, Now()
-                job.outcome = f"The worker died {job.deaths} times on this job. It may have run out of memory."
+                job.outcome = f"The worker died {job.deaths} times on this job. It may have run out of memory or disk."
             job.save()
 
 
@@ -52,8 +91,9 @@ def sweep() -> None:
     unheard = Q(published_at=None) | Q(published_at__lt=Now() - REPUBLISH_AFTER)
     for job in Job.objects.filter(unheard, status=Status.QUEUED):
         _publish(job)
+    Job.objects.filter(kind__in=BEHIND_THE_SCENES, finished_at__lt=Now() - KEPT_FOR).delete()
 
 
 def _publish(job: Job) -> None:
     current_app.send_task("slantlab.run_job", kwargs={"job_id": job.pk}, queue=QUEUES[Kind(job.kind)], retry=False)
-    Job.objects.filter(pk=job.pk).update(published_at=Now())
+    Job.objects.filter(pk=job.pk, turn=job.turn, status=Status.QUEUED).update(published_at=Now())

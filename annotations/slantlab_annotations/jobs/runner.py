@@ -6,6 +6,7 @@ from collections.abc import Callable
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from slantlab_annotations.jobs.models import Job, Status
 from slantlab_annotations.jobs.pulse import Pulse
@@ -15,10 +16,11 @@ from slantlab_ml.progress import Progress, silent
 
 Handler = Callable[[Job, Progress], str | None]
 """Does the work and returns its outcome, or `None` to let other jobs go first and be called again."""
+_LIVE = ("stage", "stage_began_at", "stage_began_with", "done", "total", "losses", "log")
 
 
 class LostTurnError(SlantlabError):
-    """The sweep took this worker for dead, and the job is now another's."""
+    """The job was cancelled, or the sweep took this worker for dead and the job is now another's."""
 
 
 def claim(job_id: int) -> Job | None:
@@ -29,10 +31,18 @@ def claim(job_id: int) -> Job | None:
         return Job.objects.select_related("project").get(pk=job_id) if claimed else None
 
 
+def run_here(job: Job, handler: Handler, watcher: Progress = silent) -> bool:
+    """Run a waiting job to its end in this process. False if a worker has it."""
+    while claimed := claim(job.pk):
+        run(claimed, handler, watcher)
+    job.refresh_from_db()
+    return not job.active
+
+
 def hold_turn(job: Job) -> Job:
     """Lock the job until the transaction ends, so that its result is written once."""
     if not (held := _own_turn(job).select_for_update(no_key=True).first()):
-        raise LostTurnError(f"Another worker took over {job}.")
+        raise LostTurnError(f"The {job} was cancelled, or taken over by another worker.")
     return held
 
 
@@ -42,11 +52,14 @@ def run(job: Job, handler: Handler, watcher: Progress = silent) -> None:
 
     def beat() -> None:
         nonlocal lost
-        lost = not _own_turn(job).update(heartbeat_at=Now(), stage=job.stage, done=job.done, total=job.total)
+        lost = not _own_turn(job).update(heartbeat_at=Now(), **{name: getattr(job, name) for name in _LIVE})
 
     def progress(stage: str, done: int, total: int) -> None:
         if lost:
-            raise LostTurnError(f"Another worker took over {job}.")
+            raise LostTurnError(f"The {job} was cancelled, or taken over by another worker.")
+        if stage != job.stage or done < job.done:
+            job.stage_began_at, job.stage_began_with = timezone.now(), done
+            job.log += f"{job.stage_began_at:%H:%M:%S} {stage}\n" if stage not in job.log[-500:] else ""
         job.stage, job.done, job.total = stage, done, total
         watcher(stage, done, total)
 
@@ -54,8 +67,9 @@ def run(job: Job, handler: Handler, watcher: Progress = silent) -> None:
     pulse.start()
     try:
         outcome = handler(job, progress)
-    except (OperationalError, InterfaceError):
-        raise  # the database went away; the sweep requeues the job when it is back
+    except (OperationalError, InterfaceError, OSError):
+        job.log += traceback.format_exc()
+        raise  # the database, the disk or the store went away; the sweep requeues the job
     except (Exception, KeyboardInterrupt) as error:
         _own_turn(job).update(
             status=Status.FAILED,

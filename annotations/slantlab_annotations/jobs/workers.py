@@ -2,9 +2,10 @@
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from slantlab_annotations.jobs.models import Worker
+from slantlab_annotations.jobs.models import QUEUES, Worker
 from slantlab_annotations.jobs.pulse import Pulse
 
 _SECONDS_BETWEEN_SIGNS = 5
@@ -24,6 +25,10 @@ class Presence(Pulse):
         Worker.objects.filter(name=self.worker).delete()
 
 
-def served_queues() -> set[str]:
-    alive = Worker.objects.filter(seen_at__gt=Now() - _ALIVE_FOR)
-    return {queue for queues in alive.values_list("queues", flat=True) for queue in queues}
+def live_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gt=Now() - _ALIVE_FOR).order_by("name")
+
+
+def unserved_queues() -> list[str]:
+    served = {queue for queues in live_workers().values_list("queues", flat=True) for queue in queues}
+    return sorted(set(QUEUES.values()) - served)

@@ -1,37 +1,98 @@
-import msgspec
-from drf_spectacular.utils import extend_schema
-from rest_framework.decorators import api_view
-from rest_framework.request import Request
-from rest_framework.response import Response
+from datetime import datetime
+from typing import Annotated
 
-from slantlab_annotations.http import parsed, schema_of
-from slantlab_annotations.labelling import queue
-from slantlab_annotations.labelling.saving import Submission, submit
-from slantlab_annotations.labelling.work import Work, own_assignment, work_of
-from slantlab_annotations.projects.access import ANNOTATE, access_project
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from msgspec import Meta, Struct
+
+from slantlab_annotations.articles.search import matching
+from slantlab_annotations.http import Input, Page, Paging, paged
+from slantlab_annotations.labelling import comments, queue, saving
+from slantlab_annotations.labelling.models import FINISHED, Annotation, Assignment
+from slantlab_annotations.labelling.work import Saved, Work, own_assignment, saved_state, title_for_annotator, work_of
+from slantlab_annotations.projects.access import ANNOTATE, Access, allow
 
 
-@extend_schema(request=None, responses={200: schema_of(Work), 204: None})
-@api_view(["POST"])
-def next_assignment(request: Request, slug: str) -> Response:
+class Skip(Input):
+    reason: Annotated[str, Meta(max_length=4000)] = ""  # goes to the reviewers
+
+
+class WhichWork(Paging):
+    q: Annotated[str, Meta(max_length=300)] = ""  # searches finished work
+
+
+class OwnWork(Struct):
+    id: int
+    title: str
+    state: str
+    created_at: datetime
+
+
+class Revision(Struct):
+    revision: int
+    created_at: datetime
+    labels: saving.Decisions
+
+
+@allow(ANNOTATE)
+def next_assignment(access: Access) -> Work | None:
     """Your unfinished article, or a new one. 204 when none is left for you."""
-    access = access_project(request, slug, ANNOTATE)
     assignment = queue.next_assignment(access.project, access.user)
-    return Response(msgspec.to_builtins(work_of(assignment))) if assignment else Response(status=204)
+    return work_of(assignment) if assignment else None
 
 
-@extend_schema(request={"application/json": schema_of(Submission)}, responses={200: schema_of(Work)})
-@api_view(["PUT"])
-def annotation(request: Request, slug: str, key: int) -> Response:
-    """Submit your labels, or revise them. 409 if `revision` is not the latest."""
-    assignment = own_assignment(access_project(request, slug, ANNOTATE), key)
-    submit(assignment, parsed(request.data, Submission))
-    return Response(msgspec.to_builtins(work_of(assignment)))
+@allow(ANNOTATE)
+def list_assignments(access: Access, query: WhichWork) -> Page[OwnWork]:
+    """Your own work, newest first."""
+    own = access.project.assignments.filter(user=access.user).select_related("article").defer("draft", "prediction")
+    if query.q:  # not open work, whose hidden outlet a search would give away
+        own = own.filter(
+            Exists(matching(access.project.articles.filter(pk=OuterRef("article")), query.q)), state__in=FINISHED
+        )
+
+    def summary(row: Assignment) -> OwnWork:
+        title = title_for_annotator(access.project, row.article.document(), str(row.article))
+        return OwnWork(row.pk, title, row.state, row.created_at)
+
+    return paged(access.request, own, query, summary, "-id")
 
 
-@extend_schema(request=None, responses={204: None})
-@api_view(["POST"])
-def skip(request: Request, slug: str, key: int) -> Response:
+@allow(ANNOTATE)
+def get_assignment(access: Access, key: int) -> Work:
+    """One of your articles, with your latest draft."""
+    return work_of(own_assignment(access, key))
+
+
+@allow(ANNOTATE)
+def save_draft(access: Access, key: int, body: saving.Save) -> Saved:
+    """Save work in progress. A draft is no label. 409 if `revision` is stale."""
+    saving.save_draft(assignment := own_assignment(access, key), body)
+    return saved_state(assignment)
+
+
+@allow(ANNOTATE)
+def submit(access: Access, key: int, body: saving.Submission) -> Saved:
+    """Submit your labels, or revise them. A retry changes nothing; 409 if `revision` is stale."""
+    saving.submit(assignment := own_assignment(access, key), body)
+    return saved_state(assignment)
+
+
+@allow(ANNOTATE)
+def history(access: Access, key: int) -> list[Revision]:
+    """Everything that you have submitted for this article."""
+    author = access.project.pseudonym(access.user.pk)
+    rows = Annotation.objects.filter(article=own_assignment(access, key).article_id, author=author).order_by("revision")
+    fields = saving.Decisions.__struct_fields__
+    return [
+        Revision(row.revision, row.created_at, saving.Decisions(**{name: getattr(made, name) for name in fields}))
+        for row in rows
+        for made in [row.unpacked()]
+    ]
+
+
+@allow(ANNOTATE)
+@transaction.atomic
+def skip(access: Access, key: int, body: Skip) -> None:
     """Leave the article to others."""
-    queue.skip(own_assignment(access_project(request, slug, ANNOTATE), key))
-    return Response(status=204)
+    if saving.skip(own_assignment(access, key)) and body.reason.strip():
+        comments.comment(access, key, comments.NewComment(text=f"Skipped: {body.reason}", flag=True))

@@ -1,69 +1,215 @@
 import msgspec
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.articles.models import Article
-from slantlab_annotations.predictions.models import Prediction
+from slantlab_annotations.predictions.packing import unpack
+from slantlab_annotations.projects.models import Project
+from slantlab_annotations.versions.models import ModelVersion
 from slantlab_ml import document
+
+
+class Selection(models.TextChoices):
+    MIXED = "mixed", "The model is unsure about this article, and has seen few like it"
+    UNCERTAINTY = "uncertainty", "The model is least sure about this article"
+    DISAGREEMENT = "disagreement", "Variants of the model disagree about this article"
+    RANDOM = "random", "Drawn at random"
+    HELD_OUT = "held out"
+    SAMPLE = "sample"
+    ROUND = "round", "Part of a round"
+    PRACTICE = "practice", "For practice; it does not count"
+    GOLD = "gold"
+
+
+CHECKS = (Selection.PRACTICE, Selection.GOLD)  # of the person rather than of the article: they never become labels
+
+
+class RoundKind(models.TextChoices):
+    PILOT = "pilot", "Pilot: everyone labels every article"
+    BATCH = "batch", "Batch: the articles are shared out"
+    PRACTICE = "practice", "Practice: with feedback, and not counted"
+
+
+class Round(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="rounds")
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=20, choices=RoundKind)
+    members = models.ManyToManyField(User, related_name="rounds")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="round_names_differ")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Ticket(models.Model):
+    """An article that was selected for labelling, with the conditions that hold for everyone who labels it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="tickets", db_index=False)
+    article = models.ForeignKey(Article, models.CASCADE, related_name="tickets")
+    round = models.ForeignKey(Round, models.CASCADE, null=True, related_name="tickets")
+    selected_by = models.CharField(max_length=20, choices=Selection)
+    blind = models.BooleanField()
+    by_lot = models.BooleanField(default=False)  # `blind` was left to chance alone
+    wanted = models.PositiveSmallIntegerField()  # people
+    done = models.BooleanField(default=False)
+    stratum = models.TextField(default="")  # in the sample
+    probability = models.FloatField(null=True)  # of being in it
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "selected_by"], name="tickets_by_selection"),
+            models.Index(fields=["project", "id"], condition=Q(done=False), name="open_tickets"),
+        ]
+
+    def __str__(self) -> str:
+        return f"ticket for article {self.article_id}"
+
+
+class Candidate(models.Model):
+    """An article in the pool that the selection chooses from, as the serving version sees it."""
+
+    article = models.OneToOneField(Article, models.CASCADE, primary_key=True, related_name="candidate")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="candidates", db_index=False)
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="candidates")
+    uncertainty = models.FloatField()
+    disagreement = models.FloatField()
+    vector = models.BinaryField()
+    rank = models.PositiveIntegerField(null=True)
+    reason = models.CharField(max_length=20, choices=Selection, default=Selection.RANDOM)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "rank"], name="candidates_in_order")]
+
+    def __str__(self) -> str:
+        return f"candidate article {self.article_id}"
 
 
 class State(models.TextChoices):
     OPEN = "open"
     SUBMITTED = "submitted"
+    REOPENED = "reopened"  # its sentences were changed after it was submitted
     SKIPPED = "skipped"
 
 
-class Selection(models.TextChoices):
-    UNCERTAINTY = "uncertainty", "The model is least sure about this article"
-    RANDOM = "random", "Drawn at random"
+FINISHED = (State.SUBMITTED, State.REOPENED)
 
 
 class Assignment(models.Model):
-    """An article given to a person, with what the model suggested at that moment."""
+    """An article given to a person, with its own copy of the prediction, which no promotion changes."""
 
-    article = models.ForeignKey(Article, models.CASCADE, related_name="assignments")
-    user = models.ForeignKey(User, models.PROTECT, related_name="assignments")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="assignments", db_index=False)
+    article = models.ForeignKey(Article, models.CASCADE, related_name="assignments", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="assignments", db_index=False)
+    ticket = models.ForeignKey(Ticket, models.SET_NULL, null=True, related_name="assignments")
     state = models.CharField(max_length=20, choices=State, default=State.OPEN)
     selected_by = models.CharField(max_length=20, choices=Selection)
-    prediction = models.ForeignKey(Prediction, models.RESTRICT, null=True)
     blind = models.BooleanField()  # the prediction, if there is one, is kept from the person
+    version = models.ForeignKey(ModelVersion, models.RESTRICT, null=True, related_name="assignments")
+    prediction = models.BinaryField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField()
 
+    draft = models.JSONField(null=True)  # the latest `Draft`, submitted or not
+    revision = models.PositiveIntegerField(default=0)  # counts saves
+    submitted_revision = models.PositiveIntegerField(null=True)
+    writer = models.CharField(max_length=40, default="")  # the tab that saved last, and which of its saves that was
+    sequence = models.BigIntegerField(default=0)
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["article", "user"], name="nobody_gets_an_article_twice")]
+        indexes = [models.Index(fields=["project", "user", "state"], name="assignments_by_person")]
 
     def __str__(self) -> str:
         return f"article {self.article_id} for {self.user}"
 
     @property
-    def shown(self) -> Prediction | None:
-        return None if self.blind else self.prediction
+    def predicted(self) -> document.Prediction | None:
+        return unpack(self.prediction) if self.prediction else None
+
+    @property
+    def shown(self) -> document.Prediction | None:
+        return None if self.blind else self.predicted
 
 
 class Annotation(models.Model):
-    """One revision of one person's labels. Rows are never edited: a later revision retires the earlier one."""
+    """One revision of one person's labels. Its content is never edited: a later revision retires it."""
 
+    project = models.ForeignKey(Project, models.CASCADE, related_name="annotations", db_index=False)
     article = models.ForeignKey(Article, models.CASCADE, related_name="annotations")
-    assignment = models.ForeignKey(Assignment, models.RESTRICT, null=True, related_name="annotations")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="annotations")  # none if imported
     author = models.TextField()  # a member's pseudonym, or the name in an imported file
     revision = models.PositiveIntegerField(default=1)
     current = models.BooleanField(default=True)
+    counts = models.BooleanField(default=True)  # false for practice and gold checks
     content = models.JSONField()  # a `document.Annotation`
+    sentence_offsets = ArrayField(models.IntegerField(), null=True)  # those that it was made on, if they have changed
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["article", "author"],
-                condition=Q(current=True),
-                name="one_current_annotation_per_author",
+                fields=["article", "author"], condition=Q(current=True), name="one_current_annotation_per_author"
             )
         ]
+        indexes = [models.Index(fields=["project", "id"], name="annotations_in_order")]
 
     def __str__(self) -> str:
         return f"{self.author} on article {self.article_id}"
 
     def unpacked(self) -> document.Annotation:
         return msgspec.convert(self.content, document.Annotation)
+
+
+COUNTED = Q(current=True, counts=True)
+
+
+class Outcome(models.Model):
+    """What a labelled article's annotations come to, for filters and findings. It is worked out at every save."""
+
+    article = models.OneToOneField(Article, models.CASCADE, primary_key=True, related_name="outcome")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="outcomes")
+    people = models.PositiveIntegerField()
+    judged = models.PositiveIntegerField()  # sentences
+    biased = models.PositiveIntegerField()
+    leaning = models.TextField()
+    disputes = models.PositiveIntegerField()
+    adjudicated = models.BooleanField()
+    gold = models.BooleanField(default=False)
+    imported_bias = models.BooleanField()  # its blind labels came in a file
+    imported_leaning = models.BooleanField()
+    blind_rate = models.FloatField(null=True)
+    blind_own_voice_rate = models.FloatField(null=True)
+    blind_leaning = models.JSONField(null=True)  # each label's share of the votes
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["project", "article"], condition=Q(disputes__gt=0, adjudicated=False), name="to_adjudicate"
+            ),
+            models.Index(fields=["project"], condition=Q(gold=True), name="gold_articles"),
+        ]
+
+    def __str__(self) -> str:
+        return f"outcome of article {self.article_id}"
+
+
+class Comment(models.Model):
+    """A thread's first comment, or a reply to it. Only its author and reviewers see a thread."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="comments")
+    article = models.ForeignKey(Article, models.CASCADE, related_name="comments")
+    author = models.ForeignKey(User, models.PROTECT, related_name="comments")
+    thread = models.ForeignKey("self", models.CASCADE, null=True, related_name="replies")
+    offset = models.PositiveIntegerField(null=True)  # where its sentence starts
+    text = models.TextField()
+    flag = models.BooleanField(default=False)
+    closed = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"comment by {self.author}"

@@ -1,49 +1,43 @@
 import msgspec
-from django import forms
-from django.contrib import messages
-from django.contrib.postgres.forms import SimpleArrayField
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.cache import never_cache
+from django.http import HttpResponse
+from django.shortcuts import redirect
 
-from slantlab_annotations.http import refusal_shown
-from slantlab_annotations.labelling.leanings import configure
+from slantlab_annotations.http import Paging
+from slantlab_annotations.labelling import api, comments, rounds
+from slantlab_annotations.labelling.models import RoundKind
 from slantlab_annotations.labelling.queue import next_assignment
-from slantlab_annotations.labelling.work import own_assignment, work_of
-from slantlab_annotations.projects.access import ANNOTATE, MANAGE, access_project
-from slantlab_ml.relations import FAMILIES, inverse
+from slantlab_annotations.projects.access import ANNOTATE, MANAGE, Access, allow
+from slantlab_annotations.projects.setup import as_html
 
 
-class SettingsForm(forms.Form):
-    leaning_labels = SimpleArrayField(
-        forms.CharField(), help_text="With commas between, such as: mainstream, hyperpartisan"
-    )
-    show_outlet = forms.BooleanField(required=False, label="Show annotators the outlet")
-
-
-def settings(request: HttpRequest, slug: str) -> HttpResponse:
-    access = access_project(request, slug, MANAGE)
-    form = SettingsForm(request.POST or None, initial=vars(access.project))
-    if form.is_valid():
-        with refusal_shown(request):
-            configure(access.project, **form.cleaned_data)
-            messages.success(request, "The settings are saved.")
-            return redirect("project", slug)
-    return render(request, "labelling/settings.html", {"access": access, "form": form})
-
-
-@never_cache
-def annotate(request: HttpRequest, slug: str) -> HttpResponse:
-    access = access_project(request, slug, ANNOTATE)
+@allow(ANNOTATE)
+def annotate(access: Access) -> HttpResponse:
     if assignment := next_assignment(access.project, access.user):
-        return redirect("workbench", slug, assignment.pk)
-    return render(request, "labelling/finished.html", {"access": access})
+        return redirect("workbench", access.project.slug, assignment.pk)
+    return access.page("labelling/finished.html")
 
 
-@never_cache
-def workbench(request: HttpRequest, slug: str, key: int) -> HttpResponse:
-    access = access_project(request, slug, ANNOTATE)
-    assignment = own_assignment(access, key)
-    types = {kind: {"family": family, "inverse": inverse(kind)} for family in FAMILIES for kind in FAMILIES[family]}
-    data = {"work": msgspec.to_builtins(work_of(assignment)), "types": types}
-    return render(request, "labelling/workbench.html", {"access": access, "assignment": assignment, "data": data})
+@allow(ANNOTATE)
+def workbench(access: Access, key: int) -> HttpResponse:
+    guidelines = access.project.guidelines.latest("version")
+    work = msgspec.to_builtins(api.get_assignment(access, key))
+    return access.page(
+        "labelling/workbench.html", work=work, guidelines=guidelines, guidelines_html=as_html(guidelines.text)
+    )
+
+
+@allow(ANNOTATE)
+def own_work(access: Access, query: api.WhichWork) -> HttpResponse:
+    return access.page("labelling/own_work.html", page=api.list_assignments(access, query), query=query)
+
+
+@allow(ANNOTATE)
+def inbox(access: Access, query: comments.WhichThreads) -> HttpResponse:
+    query.closed = bool(query.closed) if access.reviews else None
+    return access.page("labelling/inbox.html", page=comments.list_threads(access, query), query=query)
+
+
+@allow(MANAGE)
+def rounds_page(access: Access, query: Paging) -> HttpResponse:
+    people, page = rounds.annotators_of(access.project), rounds.list_rounds(access, query)
+    return access.page("labelling/rounds.html", page=page, people=people, kinds=RoundKind.choices)

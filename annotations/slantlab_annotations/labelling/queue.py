@@ -1,69 +1,65 @@
 """Who labels what next."""
 
-import random
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
 from slantlab_annotations.accounts.models import User
-from slantlab_annotations.articles.models import Article
-from slantlab_annotations.labelling.models import Annotation, Assignment, Selection, State
+from slantlab_annotations.labelling.drawing import chance, draw_ticket
+from slantlab_annotations.labelling.models import FINISHED, Annotation, Assignment, Selection, State, Ticket
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_annotations.projects.models import Project
 
 LEASE = timedelta(hours=2)
+HOLDS_A_PLACE = Q(state__in=FINISHED) | Q(state=State.OPEN, expires_at__gt=Now())
 
 
 @transaction.atomic
 def next_assignment(project: Project, user: User) -> Assignment | None:
-    """The person's unfinished article, or else the one that the model is least sure about."""
-    project.lock()  # two people who ask at once must not get the same article
-    expires_at = timezone.now() + LEASE
-    free = _free_articles(project, user)
-    for unfinished in user.assignments.filter(article__project=project, state=State.OPEN):
-        if free.filter(pk=unfinished.article_id).exists():  # its lease may have run out and gone to another
-            unfinished.expires_at = expires_at
-            unfinished.save(update_fields=["expires_at"])
-            return unfinished
-    free = free.filter(~Exists(user.assignments.filter(article=OuterRef("pk"))))
-    came_labelled = Exists(Annotation.objects.filter(article=OuterRef("pk"), assignment=None))
-    for pool in (free.filter(~came_labelled), free):
-        if prediction := _most_uncertain(project, pool):
-            article, selected_by = prediction.article_id, Selection.UNCERTAINTY
-        elif count := pool.count():
-            article, selected_by = (
-                pool.values_list("id", flat=True)[random.randrange(count)],
-                Selection.RANDOM,
-            )
-        else:
-            continue
-        return user.assignments.create(
-            article_id=article,
-            selected_by=selected_by,
-            prediction=prediction,
-            blind=prediction is None,
-            expires_at=expires_at,
-        )
-    return None
+    """Unfinished work, then rounds, then articles that wait for another person, then a new one."""
+    project.lock()  # two people who ask at once must not take the same place
+    own = project.assignments.filter(user=user)
+    unfinished = own.filter(state__in=[State.OPEN, State.REOPENED], article__withdrawn=False).order_by("id")
+    for assignment in unfinished:
+        # With its lease run out and nothing to lose, its place may have gone to another.
+        kept = assignment.draft or not assignment.ticket_id or assignment.expires_at > timezone.now()
+        if kept or _with_room(project.tickets.filter(pk=assignment.ticket_id or 0)).exists():
+            own.filter(pk=assignment.pk).update(expires_at=Now() + LEASE)
+            return assignment
+    unseen = ~Exists(Assignment.objects.filter(user=user, article=OuterRef("article")))
+    theirs = Q(round=None) | Q(round__in=user.rounds.filter(project=project))
+    waiting = _with_room(project.tickets.filter(theirs, unseen, done=False, article__withdrawn=False))
+    ticket = waiting.order_by(F("round").asc(nulls_last=True), "id").first()
+    if not (ticket and ticket.round_id) and chance.random() < project.settings.gold_share:
+        judged = Exists(Annotation.objects.filter(user=user, article=OuterRef("article")))
+        gold = project.outcomes.filter(unseen, ~judged, gold=True, article__withdrawn=False)
+        if article := gold.order_by("?").values_list("pk", flat=True).first():
+            return _assign(project, user, article, None)
+    while not ticket and (drawn := draw_ticket(project)):
+        # A sample can meet an article that is already labelled, or that this person has had.
+        ticket = None if drawn.done or own.filter(article=drawn.article_id).exists() else drawn
+    return _assign(project, user, ticket.article_id, ticket) if ticket else None
 
 
-def skip(assignment: Assignment) -> None:
-    Assignment.objects.filter(pk=assignment.pk, state=State.OPEN).update(state=State.SKIPPED)
+def _with_room(tickets: QuerySet[Ticket]) -> QuerySet[Ticket]:
+    holders = (
+        Assignment.objects.filter(HOLDS_A_PLACE, ticket=OuterRef("pk")).values("ticket").annotate(people=Count("id"))
+    )
+    return tickets.filter(wanted__gt=Coalesce(Subquery(holders.values("people")), 0))
 
 
-def _free_articles(project: Project, user: User) -> QuerySet[Article]:
-    """Those that fewer people than the project wants, this one aside, have labelled or now hold."""
-    taken = Q(state=State.SUBMITTED) | Q(state=State.OPEN, expires_at__gt=timezone.now())
-    others = Assignment.objects.filter(taken, article=OuterRef("pk")).exclude(user=user)
-    full = others.values("article").annotate(people=Count("id")).filter(people__gte=project.overlap)
-    return project.articles.filter(~Exists(full))
-
-
-def _most_uncertain(project: Project, pool: QuerySet[Article]) -> Prediction | None:
-    # Just after a promotion the new version has said little, and the earlier ones stand in.
-    for version in project.versions.order_by("-serving", "-number"):
-        if prediction := version.predictions.filter(article__in=pool).order_by("-uncertainty").first():
-            return prediction
-    return None
+def _assign(project: Project, user: User, article: int, ticket: Ticket | None) -> Assignment:
+    version, packed = Prediction.objects.filter(pk=article).values_list("version", "packed").first() or (None, None)
+    return project.assignments.create(
+        article_id=article,
+        user=user,
+        ticket=ticket,
+        selected_by=ticket.selected_by if ticket else Selection.GOLD,
+        blind=not ticket or ticket.blind or not packed,
+        version_id=version,
+        prediction=packed,
+        expires_at=timezone.now() + LEASE,
+    )

@@ -1,113 +1,135 @@
-"""Storing people's labels, whether made here or imported."""
+"""Drafts, submissions and skips. Nothing that was acknowledged is lost, and no retry is counted twice."""
 
-from collections.abc import Iterable
 from typing import Annotated
 
 import msgspec
 from django.db import transaction
-from django.utils.crypto import salted_hmac
+from django.utils import timezone
+from msgspec import Meta
 
 from slantlab_annotations.articles.models import Article
-from slantlab_annotations.http import ConflictError
-from slantlab_annotations.labelling.models import Annotation, Assignment, State
-from slantlab_annotations.labelling.resolution import FROM_FILE, resolve
-from slantlab_ml import document
+from slantlab_annotations.http import ConflictError, Id, Input
+from slantlab_annotations.labelling.models import CHECKS, FINISHED, Assignment, Selection, State, Ticket
+from slantlab_annotations.labelling.queue import LEASE
+from slantlab_annotations.labelling.revisions import lock_article, revise
 from slantlab_ml.checks import check_labels
+from slantlab_ml.document import Annotation, BiasedSpan, Labels, Relation, Span
 from slantlab_ml.errors import SlantlabError
+from slantlab_ml.study.resolution import has_labels
+
+_MOST = Meta(max_length=20_000)
 
 
-class Submission(document.Graph, kw_only=True, forbid_unknown_fields=True):
-    """What a person decided about an article. `bias` is null for a sentence that they left alone."""
+class Decisions(Input, kw_only=True):
+    """What a person has decided about an article. `bias` is null for a sentence that they left alone."""
 
     bias: list[bool | None] = []
-    rejected_events: list[document.Span] = []
+    unsure: list[int] = []
+    not_content: list[int] = []
+    quoted: list[bool | None] = []
+    biased_spans: Annotated[list[BiasedSpan], _MOST] = []
+    events: Annotated[list[Span], _MOST] = []
+    rejected_events: Annotated[list[Span], _MOST] = []
+    relations: Annotated[list[Relation], _MOST] = []
     leaning: str | None = None
-    accept_suggestions: bool = False
-    seconds: Annotated[float, msgspec.Meta(ge=0)] | None = None
-    revision: int = 0  # the one that this replaces
+
+    def labels(self) -> Labels:
+        return Labels(**{name: getattr(self, name) for name in Decisions.__struct_fields__})
+
+
+class Draft(Decisions, kw_only=True):
+    seconds: Annotated[float, Meta(ge=0, le=1e7)] | None = None  # of active work
+
+
+class Save(Draft, kw_only=True):
+    """`revision` is the one that this replaces. A `writer` that numbers its saves may replace its own last one."""
+
+    revision: Id = 0
+    writer: Annotated[str, Meta(max_length=40)] = ""
+    sequence: Id = 0
+
+
+class Submission(Save, kw_only=True):
+    accept_suggestions: bool = False  # for the sentences left alone, which are recorded as untouched
+    guidelines: Id | None = None  # the version that was on the page
 
 
 @transaction.atomic
-def submit(assignment: Assignment, submission: Submission) -> Annotation:
-    """Sending the same submission again changes nothing; a different one from a stale page is refused."""
-    Assignment.objects.select_for_update(no_key=True).get(pk=assignment.pk)
-    made = _as_annotation(assignment, submission)
-    latest = assignment.annotations.filter(current=True).first()
-    if latest and msgspec.structs.replace(latest.unpacked(), seconds=made.seconds) == made:
-        return latest
-    if submission.revision != (latest.revision if latest else 0):
-        raise ConflictError("This article was saved from somewhere else in the meantime. Reload to see it.")
-    assignment.state = State.SUBMITTED
-    assignment.save(update_fields=["state"])
-    return _revise([(assignment.article, made)], assignment)[0]
+def save_draft(assignment: Assignment, save: Save) -> None:
+    _take(assignment, lock_article(assignment.article_id), save)
+    assignment.save(update_fields=_SAVED)
 
 
-def store_imported(pairs: Iterable[tuple[Article, document.Document]]) -> int:
-    """Store the labels that came with documents, and count those that are new."""
-    return len(_revise([(article, made) for article, given in pairs for made in _imported(given)], None))
+@transaction.atomic
+def submit(assignment: Assignment, submission: Submission) -> None:
+    """Late work is taken too, even if its place has gone to someone else."""
+    article = lock_article(assignment.article_id)
+    _take(assignment, article, submission)
+    made = _as_annotation(assignment, article, submission)
+    assignment.state, assignment.submitted_revision = State.SUBMITTED, assignment.revision
+    assignment.save(update_fields=[*_SAVED, "state", "submitted_revision"])
+    revise([(article, made)], assignment.user, counts=assignment.selected_by not in CHECKS)
+    if (ticket := assignment.ticket) and ticket.assignments.filter(state__in=FINISHED).count() >= ticket.wanted:
+        Ticket.objects.filter(pk=ticket.pk).update(done=True)
 
 
-def _as_annotation(assignment: Assignment, submission: Submission) -> document.Annotation:
-    shown = assignment.shown
-    # Exports never name a member, and two sites' members must not be taken for one another.
-    pseudonym = salted_hmac("annotator", f"{assignment.article.project_id} {assignment.user_id}").hexdigest()
-    earlier = assignment.annotations.first()
-    made = document.Annotation(
-        annotator=earlier.author if earlier else f"annotator-{pseudonym[:8]}",
-        bias=list(submission.bias) or [None] * (len(assignment.article.sentence_offsets) // 2),
-        events=submission.events,
-        relations=[msgspec.structs.replace(edge, score=None) for edge in submission.relations],
-        rejected_events=submission.rejected_events,
-        leaning=submission.leaning,
-        suggestions_shown=shown is not None,
-        suggested_by=str(assignment.prediction.version) if assignment.prediction else None,
-        selected_by=assignment.selected_by,
-        seconds=submission.seconds,
-    )
-    check_labels(made, assignment.article.document())
-    if made.leaning is not None and made.leaning not in (labels := assignment.article.project.leaning_labels):
+def skip(assignment: Assignment) -> bool:
+    """Its draft stays. False if it was skipped already."""
+    if assignment.state in FINISHED:
+        raise ConflictError("You have already submitted this article.")
+    return bool(Assignment.objects.filter(pk=assignment.pk, state=State.OPEN).update(state=State.SKIPPED))
+
+
+_SAVED = ["draft", "revision", "writer", "sequence", "expires_at"]
+
+
+def _take(assignment: Assignment, article: Article, save: Save) -> None:
+    assignment.refresh_from_db(fields=[*_SAVED, "state", "prediction"])
+    draft = msgspec.to_builtins(Draft(**{name: getattr(save, name) for name in Draft.__struct_fields__}))
+    if assignment.draft and assignment.draft | {"seconds": None} == draft | {"seconds": None}:
+        if save.revision != assignment.revision:
+            return  # a retry
+    elif save.revision != assignment.revision and not (
+        save.writer and save.writer == assignment.writer and save.sequence > assignment.sequence
+    ):
+        raise ConflictError("This article was changed from somewhere else in the meantime.")
+    check_labels(save.labels(), article.document())
+    if save.leaning is not None and save.leaning not in (labels := article.project.settings.leaning_labels):
         raise SlantlabError(f"The leaning must be one of {', '.join(labels)}.")
-    if shown and submission.accept_suggestions:
-        made.untouched = [index for index, label in enumerate(made.bias) if label is None]
-        made.bias = [s if label is None else label for label, s in zip(made.bias, shown.suggestions, strict=True)]
-    if all(label is None for label in made.bias) and not (made.events or made.rejected_events or made.leaning):
+    assignment.revision += draft != assignment.draft
+    assignment.draft, assignment.writer, assignment.sequence = draft, save.writer, save.sequence
+    assignment.expires_at = timezone.now() + LEASE
+
+
+def _as_annotation(assignment: Assignment, article: Article, submission: Submission) -> Annotation:
+    project, predicted, ticket, draft = article.project, assignment.predicted, assignment.ticket, assignment.draft or {}
+    if (
+        assignment.selected_by == Selection.PRACTICE
+        and assignment.state in FINISHED
+        and assignment.submitted_revision != assignment.revision
+    ):
+        raise ConflictError("You have seen the feedback on this article, so your answers stand.")
+    newest = project.guidelines.values_list("version", flat=True).latest("version")
+    made = Annotation(
+        **msgspec.structs.asdict(submission.labels()),
+        annotator=project.pseudonym(assignment.user_id),
+        suggestions_shown=not assignment.blind,
+        blind_by_lot=bool(ticket and ticket.by_lot and predicted),
+        suggested=predicted.flags if predicted else [],
+        suggested_leaning=predicted.likeliest_leaning if predicted else None,
+        suggested_by=predicted.model if predicted else None,
+        selected_by=assignment.selected_by,
+        round=ticket.round.name if ticket and ticket.round else None,
+        guidelines=min(submission.guidelines or newest, newest),
+        seconds=draft.get("seconds"),
+    )
+    made.bias = list(made.bias) or [None] * (len(article.sentence_offsets) // 2)
+    made.relations = [msgspec.structs.replace(edge, score=None) for edge in made.relations]
+    if submission.accept_suggestions and not assignment.blind:
+        decided = {*made.unsure, *made.not_content}
+        made.untouched = [i for i in article.document().content_sentences if made.bias[i] is None and i not in decided]
+        for index in made.untouched:
+            made.bias[index] = made.suggested[index]
+    if not has_labels(made):
         raise SlantlabError("Nothing is labelled yet. Label a sentence, or skip the article.")
     return made
-
-
-def _imported(given: document.Document) -> list[document.Annotation]:
-    annotations = [
-        msgspec.structs.replace(made, annotator=made.annotator or f"unnamed-{number}")
-        for number, made in enumerate(given.annotations, 1)
-    ]
-    if len({made.annotator for made in annotations}) < len(annotations):
-        raise SlantlabError(f"Article {given.id} has two annotations by one annotator.")
-    if given.labels and given.labels != document.Labels() and given.labels != resolve(annotations, given):
-        # Labels that differ from the votes beside them were settled by someone.
-        others = [made for made in annotations if made.annotator != FROM_FILE]
-        fields = msgspec.structs.asdict(given.labels)
-        return [*others, document.Annotation(annotator=FROM_FILE, adjudicated=bool(others), **fields)]
-    return annotations
-
-
-def _revise(made: list[tuple[Article, document.Annotation]], assignment: Assignment | None) -> list[Annotation]:
-    current = Annotation.objects.filter(current=True, article__in=[article for article, _ in made])
-    latest = {(row.article_id, row.author): row for row in current}
-    stored, rows = list(latest.values()), []
-    for article, annotation in made:
-        before = latest.get((article.pk, annotation.annotator))
-        if before and (before.unpacked() == annotation or (before.assignment_id and not assignment)):
-            continue  # an old export, imported again, must not undo a member's later work
-        if before:
-            before.current = False
-        row = Annotation(
-            article=article,
-            assignment=assignment,
-            author=annotation.annotator,
-            revision=before.revision + 1 if before else 1,
-            content=msgspec.to_builtins(annotation),
-        )
-        latest[article.pk, annotation.annotator] = row
-        rows.append(row)
-    Annotation.objects.filter(pk__in=[row.pk for row in stored if not row.current]).update(current=False)
-    return Annotation.objects.bulk_create(rows)

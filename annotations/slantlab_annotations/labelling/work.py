@@ -2,58 +2,109 @@
 
 import re
 
+import msgspec
 from django.shortcuts import get_object_or_404
 from msgspec import Struct
+from msgspec.structs import replace
 
 from slantlab_annotations.articles.models import Article
-from slantlab_annotations.labelling.models import Assignment
+from slantlab_annotations.labelling.models import COUNTED, FINISHED, Assignment, Selection
+from slantlab_annotations.labelling.saving import Draft
 from slantlab_annotations.projects.access import Access
-from slantlab_ml.document import Annotation, Prediction, Span
+from slantlab_annotations.projects.models import Project
+from slantlab_ml.document import Document, Prediction, Span
 from slantlab_ml.outlets import MASK, hide_outlet
+from slantlab_ml.quotations import quoted_sentences
+from slantlab_ml.select.doubt import doubtful_sentences, edges_to_check
+from slantlab_ml.study.resolution import resolve
 
 
-class Work(Struct):
-    """An assignment. It holds nobody else's labels and, unless the project shows it, not the outlet's name."""
+class Feedback(Struct):
+    bias: list[bool | None]
+    leaning: str | None
+
+
+class Saved(Struct):
+    revision: int
+    state: str
+    feedback: Feedback | None  # the settled labels, once a practice article is submitted
+
+
+class Work(Saved):
+    """It holds nobody else's labels and, unless the project shows it, not the outlet's name."""
 
     id: int
     title: str
     text: str
     source: str | None
     sentences: list[Span]
-    leaning_labels: list[str]
-    selected_by: str
+    not_content: list[int]
+    quoted: list[bool]
+    leaning_labels: list[str]  # none if the project does not ask
+    ask_details: bool
+    graph_review: bool
+    guidelines: int
+    selected_by: str | None  # blind work all looks alike, gold checks included
+    why: str
     prediction: Prediction | None
-    annotation: Annotation | None
-    revision: int
+    doubtful: list[int]
+    edges_to_check: list[int]
+    draft: Draft | None
+    submitted_revision: int | None
+    writer: str
+    sequence: int
 
 
 def own_assignment(access: Access, key: int) -> Assignment:
-    own = access.user.assignments.filter(article__project=access.project)
-    return get_object_or_404(own.select_related("article__project", "prediction__version"), pk=key)
+    assignment = get_object_or_404(access.project.assignments.select_related("ticket__round"), user=access.user, pk=key)
+    assignment.user = access.user
+    return assignment
 
 
-def for_annotator(article: Article, text: str) -> str:
-    return text if article.project.show_outlet else hide_outlet(article.document(), text)
+def for_annotator(project: Project, document: Document, text: str) -> str:
+    return text if project.settings.show_outlet else hide_outlet(document, text)
 
 
-def title_for_annotator(article: Article, title: str) -> str:
+def title_for_annotator(project: Project, document: Document, title: str) -> str:
     """No offset points into a title, so here the mask need not keep the name's length."""
-    return re.sub(f"{MASK}+", 4 * MASK, for_annotator(article, title))
+    return re.sub(f"{MASK}+", 4 * MASK, for_annotator(project, document, title))
+
+
+def saved_state(assignment: Assignment) -> Saved:
+    practised = assignment.selected_by == Selection.PRACTICE and assignment.state in FINISHED
+    return Saved(assignment.revision, assignment.state, _feedback(assignment.article) if practised else None)
 
 
 def work_of(assignment: Assignment) -> Work:
-    article, shown = assignment.article.document(), assignment.shown
-    project = assignment.article.project
-    latest = assignment.annotations.filter(current=True).first()
+    project, article, shown = assignment.project, assignment.article.document(), assignment.shown
+    settings, told = project.settings, shown or assignment.selected_by in (Selection.PRACTICE, Selection.ROUND)
+    if shown:
+        shown = replace(shown, edus=[], tree=[], **({} if settings.graph_review else {"events": [], "relations": []}))
     return Work(
-        assignment.pk,
-        title_for_annotator(assignment.article, article.title),
-        for_annotator(assignment.article, article.text),
-        article.source if project.show_outlet else None,
-        article.sentences,
-        project.leaning_labels,
-        assignment.selected_by,
-        shown.unpacked() if shown else None,
-        latest.unpacked() if latest else None,
-        latest.revision if latest else 0,
+        **msgspec.structs.asdict(saved_state(assignment)),
+        id=assignment.pk,
+        title=title_for_annotator(project, article, article.title),
+        text=for_annotator(project, article, article.text),
+        source=article.source if settings.show_outlet else None,
+        sentences=article.sentences,
+        not_content=sorted(set(range(len(article.sentences))) - set(article.content_sentences)),
+        quoted=quoted_sentences(article),
+        leaning_labels=settings.leaning_labels if settings.ask_leaning else [],
+        ask_details=settings.ask_details,
+        graph_review=settings.graph_review,
+        guidelines=project.guidelines.values_list("version", flat=True).latest("version"),
+        selected_by=assignment.selected_by if told else None,
+        why=Selection(assignment.selected_by).label if told else "",
+        prediction=shown,
+        doubtful=doubtful_sentences(shown.bias, shown.threshold) if shown else [],
+        edges_to_check=edges_to_check(shown) if shown else [],
+        draft=msgspec.convert(assignment.draft, Draft) if assignment.draft else None,
+        submitted_revision=assignment.submitted_revision,
+        writer=assignment.writer,
+        sequence=assignment.sequence,
     )
+
+
+def _feedback(article: Article) -> Feedback | None:
+    labels = resolve([row.unpacked() for row in article.annotations.filter(COUNTED)], article.document())
+    return Feedback(labels.bias, labels.leaning) if labels else None

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from slantlab_ml.document import Document, Graph
+from slantlab_ml.document import Document, Graph, Tally
 from slantlab_ml.events.corrections import corrected
+from slantlab_ml.quotations import quoted_sentences
 
 
 @dataclass
@@ -18,26 +19,33 @@ class Edge:
 @dataclass
 class Sentence:
     number: int
+    start: int
     text: str
+    content: bool
+    quoted: bool
     score: float | None
     flagged: bool
     label: bool | None
-    untouched: bool
+    tally: Tally | None
     edges: list[Edge] = field(default_factory=list)
 
 
 def sentences_of(document: Document) -> list[Sentence]:
     prediction, labels = document.prediction, document.known
-    untouched = set(labels.untouched)
-    flags = prediction.flags if prediction else [False] * len(document.sentences)
+    content, quoted = set(document.content_sentences), quoted_sentences(document, labels)
+    scores: list[float] = prediction.bias if prediction else []
+    flags = prediction.flags if prediction and scores else [False] * len(document.sentences)
     rows = [
         Sentence(
             index + 1,
+            span.start,
             document.quote(span),
-            prediction.bias[index] if prediction else None,
+            index in content,
+            quoted[index],
+            scores[index] if scores and index in content else None,
             flags[index],
             labels.bias[index] if labels.bias else None,
-            index in untouched,
+            labels.provenance.bias[index] if labels.provenance else None,
         )
         for index, span in enumerate(document.sentences)
     ]

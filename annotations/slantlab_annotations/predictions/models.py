@@ -1,86 +1,43 @@
-import msgspec
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from slantlab_annotations.articles.models import Article
+from slantlab_annotations.projects.models import Project
 from slantlab_annotations.versions.models import ModelVersion
-from slantlab_ml import document
-from slantlab_ml.relations import FAMILY_OF, TYPES
-from slantlab_ml.select import uncertainty
-
-# MessagePack of events (start, end) and edges (source, target, index into TYPES, score in thousandths).
-_PackedGraph = tuple[list[tuple[int, int]], list[tuple[int, int, int, int]]]
-# MessagePack of EDUs (start, end, head).
-_PackedTree = list[tuple[int, int, int]]
 
 
 class Prediction(models.Model):
-    article = models.ForeignKey(Article, models.CASCADE, related_name="predictions")
-    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="predictions", db_index=False)
-    bias = ArrayField(models.FloatField())
-    threshold = models.FloatField()
-    graph = models.BinaryField()
-    tree = models.BinaryField()
-    leaning = models.JSONField(null=True)  # pairs of label and probability, since JSONB would reorder keys
-    leaning_note = models.TextField()
-    uncertainty = models.FloatField()
+    """An article's latest. It stands in until the serving version has made its own, which replaces it."""
+
+    article = models.OneToOneField(Article, models.CASCADE, primary_key=True, related_name="prediction")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="predictions", db_index=False)
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="predictions")
+    packed = models.BinaryField()
+    flagged = models.PositiveIntegerField()
+    rate = models.FloatField()  # the mean of its sentences' scores
+    total = models.FloatField()  # their sum
+    own_voice_total = models.FloatField()
+    leaning = ArrayField(models.FloatField(), null=True)  # in the order of the version's labels
+    learnt_bias = models.BooleanField()  # whether the version was trained on this very article
+    learnt_leaning = models.BooleanField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["version", "article"], name="one_prediction_per_version")]
-        indexes = [models.Index(fields=["version", "-uncertainty"], name="most_uncertain_first")]
+        indexes = [models.Index(fields=["project", "rate", "article"], name="predictions_by_rate")]
 
     def __str__(self) -> str:
         return f"{self.version} on article {self.article_id}"
 
-    @classmethod
-    def of(cls, article: Article, version: ModelVersion, made: document.Prediction) -> "Prediction":
-        events = [(event.start, event.end) for event in made.events]
-        edges = [(e.source, e.target, TYPES.index(e.type), round((e.score or 0) * 1000)) for e in made.relations]
-        return cls(
-            article=article,
-            version=version,
-            bias=made.bias,
-            threshold=made.threshold,
-            graph=msgspec.msgpack.encode((events, edges)),
-            tree=msgspec.msgpack.encode([(e.start, e.end, head) for e, head in zip(made.edus, made.tree, strict=True)]),
-            leaning=made.leaning and list(made.leaning.items()),
-            leaning_note=made.leaning_note or "",
-            uncertainty=uncertainty(made.bias, made.threshold),
-        )
 
-    def unpacked(self) -> document.Prediction:
-        events, edges = msgspec.msgpack.decode(self.graph, type=_PackedGraph)
-        units = msgspec.msgpack.decode(self.tree, type=_PackedTree)
-        return document.Prediction(
-            bias=self.bias,
-            threshold=self.threshold,
-            events=[document.Span(*event) for event in events],
-            relations=[
-                document.Relation(source, target, FAMILY_OF[TYPES[kind]], TYPES[kind], score / 1000)
-                for source, target, kind, score in edges
-            ],
-            edus=[document.Span(start, end) for start, end, _ in units],
-            tree=[head for _, _, head in units],
-            leaning=self.leaning and dict(self.leaning),
-            leaning_note=self.leaning_note or None,
-            model=str(self.version),
-        )
+class Attempt(models.Model):
+    """An analysis that was begun and has not succeeded. Written first, so that it outlives a worker that dies on it."""
 
-    @property
-    def suggestions(self) -> list[bool]:
-        return document.flags_of(self.bias, self.threshold)
+    article = models.ForeignKey(Article, models.CASCADE, related_name="attempts")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="attempts", db_index=False)
+    tries = models.PositiveSmallIntegerField(default=0)
+    failure = models.TextField(default="")
 
-    @property
-    def flagged(self) -> int:
-        return sum(self.suggestions)
-
-
-class AnalysisFailure(models.Model):
-    """An article that a version could not analyse. Only a later job tries it again, so it holds up nothing."""
-
-    article = models.ForeignKey(Article, models.CASCADE, related_name="failures")
-    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="failures")
-    traceback = models.TextField()
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "article"], name="one_attempt_per_version")]
 
     def __str__(self) -> str:
-        return f"{self.version} failed on article {self.article_id}"
+        return f"{self.version} tried article {self.article_id}"

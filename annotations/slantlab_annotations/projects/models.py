@@ -1,30 +1,45 @@
-from django.contrib.postgres.fields import ArrayField
+import secrets
+from functools import cached_property
+
+import msgspec
 from django.db import models
+from django.db.models import F
+from django.utils.crypto import salted_hmac
 
 from slantlab_annotations.accounts.models import User
-from slantlab_ml.leaning.settings import DEFAULT_LABELS
-
-LONGEST_LABEL, MOST_LABELS = 40, 12
+from slantlab_annotations.projects.settings import Settings
 
 
-def default_leaning_labels() -> list[str]:
-    return list(DEFAULT_LABELS)
+def new_salt() -> str:
+    return secrets.token_hex(16)
 
 
 class Project(models.Model):
     name = models.CharField(max_length=100)
     slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
-    overlap = models.PositiveSmallIntegerField(default=1, help_text="How many people label each article.")
-    leaning_labels = ArrayField(models.CharField(max_length=LONGEST_LABEL), default=default_leaning_labels)
-    show_outlet = models.BooleanField(default=False)  # to annotators, whose view of an outlet would sway them
+    stored_settings = models.JSONField(default=dict)
+    salt = models.CharField(max_length=32, default=new_salt)
+    revision = models.PositiveIntegerField(default=0)  # counts changes to its articles
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return self.name
 
+    @cached_property
+    def settings(self) -> Settings:
+        return msgspec.convert(self.stored_settings, Settings)
+
     def lock(self) -> None:
         """Hold the project's row until the transaction ends. Other rows can still refer to it."""
-        Project.objects.select_for_update(no_key=True).get(pk=self.pk)
+        Project.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
+
+    def articles_changed(self) -> None:
+        Project.objects.filter(pk=self.pk).update(revision=F("revision") + 1)
+        self.refresh_from_db(fields=["revision"])
+
+    def pseudonym(self, user_id: int) -> str:
+        """Two projects' members must not be taken for one another."""
+        return f"annotator-{salted_hmac('annotator', str(user_id), self.salt).hexdigest()[:8]}"
 
 
 class Role(models.TextChoices):
@@ -38,9 +53,57 @@ class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=20, choices=Role)
+    active = models.BooleanField(default=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_member")]
 
     def __str__(self) -> str:
         return f"{self.user}, {self.role} of {self.project}"
+
+    @property
+    def username(self) -> str:
+        return self.user.username
+
+
+class Invitation(models.Model):
+    """Deleted when it is used."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=20, choices=Role)
+    note = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"invitation to {self.project}"
+
+
+class Guidelines(models.Model):
+    """Never edited: a change makes the next version."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="guidelines")
+    version = models.PositiveIntegerField()
+    text = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "version"], name="guideline_versions_differ")]
+
+    def __str__(self) -> str:
+        return f"guidelines {self.version}"
+
+
+class Summary(models.Model):
+    """A figure that takes a pass over the project, kept while `stamp` says that it holds. It may be deleted."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="summaries", db_index=False)
+    key = models.TextField()
+    stamp = models.TextField()
+    value = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_summary_per_key")]
+
+    def __str__(self) -> str:
+        return self.key

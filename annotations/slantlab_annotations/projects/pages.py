@@ -1,53 +1,66 @@
-from django import forms
-from django.contrib import messages
-from django.contrib.auth.forms import UsernameField
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import UserCreationForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
-from slantlab_annotations.accounts.authentication import actor
 from slantlab_annotations.accounts.models import User
-from slantlab_annotations.http import refusal_shown
-from slantlab_annotations.projects.access import MANAGE, access_project, require_superuser, visible_projects
+from slantlab_annotations.http import ConflictError, Id, Input, Paging
+from slantlab_annotations.projects import api
+from slantlab_annotations.projects.access import ENTER, MANAGE, Access, allow
 from slantlab_annotations.projects.models import Role
-from slantlab_annotations.projects.setup import LONGEST_NAME, create_project, set_role
+from slantlab_annotations.projects.people import accept, find_invitation
+from slantlab_annotations.projects.setup import as_html
 
 
-class ProjectForm(forms.Form):
-    name = forms.CharField(label="Project name", max_length=LONGEST_NAME)
+class JoinForm(UserCreationForm[User]):
+    class Meta:
+        model = User
+        fields = ["username"]
 
 
-class MemberForm(forms.Form):
-    username = UsernameField(max_length=150, validators=[User.username_validator])
-    role = forms.ChoiceField(choices=Role.choices, initial=Role.ANNOTATOR)
+class WhichVersion(Input):
+    version: Id | None = None
 
 
-def home(request: HttpRequest) -> HttpResponse:
-    form = ProjectForm(request.POST or None)
-    if form.is_valid():
-        require_superuser(request)
-        with refusal_shown(request):
-            return redirect("import", create_project(form.cleaned_data["name"]).slug)
-    projects = visible_projects(actor(request)).order_by("name")
-    return render(request, "projects/home.html", {"projects": projects, "form": form})
-
-
+@login_not_required
 @never_cache
-def people(request: HttpRequest, slug: str) -> HttpResponse:
-    access = access_project(request, slug, MANAGE)
-    form, added, password = MemberForm(request.POST or None), None, None
-    if form.is_valid():
-        form, (added, password) = MemberForm(), set_role(access.project, **form.cleaned_data)
-    members = access.project.memberships.select_related("user").order_by("user__username")
-    context = {"access": access, "form": form, "members": members, "added": added, "password": password}
-    return render(request, "projects/people.html", context)
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    """Opening the link uses nothing up, since chat programs open links to preview them."""
+    invitation, form = find_invitation(secret), JoinForm(request.POST or None)
+    known = request.user if isinstance(request.user, User) else None
+    if invitation and request.method == "POST" and (known or form.is_valid()):
+        try:
+            accept(invitation, user := known or form.save(commit=False))
+        except ConflictError:
+            invitation = None
+        else:
+            auth.login(request, user, settings.AUTHENTICATION_BACKENDS[-1])
+            return redirect("project", invitation.project.slug)
+    return render(
+        request, "projects/join.html", {"invitation": invitation, "form": form}, status=200 if invitation else 404
+    )
 
 
-@require_POST
-def remove_member(request: HttpRequest, slug: str, member: int) -> HttpResponse:
-    access = access_project(request, slug, MANAGE)
-    membership = get_object_or_404(access.project.memberships.exclude(user=access.user), pk=member)
-    membership.delete()
-    messages.success(request, f"{membership.user} has left the project. Their labels stay.")
-    return redirect("people", slug)
+@allow(MANAGE)
+def people(access: Access) -> HttpResponse:
+    members = access.project.memberships.select_related("user").order_by("-active", "user__username")
+    return access.page(
+        "projects/people.html", members=members, invitations=access.project.invitations.all(), roles=Role.values
+    )
+
+
+@allow(ENTER)
+def guidelines(access: Access, query: WhichVersion) -> HttpResponse:
+    versions = access.project.guidelines.order_by("-version")
+    shown = get_object_or_404(versions, version=query.version) if query.version else versions[0]
+    return access.page(
+        "projects/guidelines.html", shown=shown, html=as_html(shown.text), versions=versions.defer("text")
+    )
+
+
+@allow(MANAGE)
+def audit(access: Access, query: Paging) -> HttpResponse:
+    return access.page("projects/audit.html", page=api.audit_log(access, query))

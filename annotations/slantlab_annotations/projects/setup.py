@@ -1,15 +1,21 @@
-"""Creating projects and letting people in."""
+"""Creating projects, and their guidelines."""
 
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
 from django.db import transaction
+from django.utils.safestring import SafeString
 from django.utils.text import slugify
+from markdown_it import MarkdownIt
 
-from slantlab_annotations.accounts.credentials import create_account
-from slantlab_annotations.accounts.models import User
 from slantlab_annotations.http import ConflictError
-from slantlab_annotations.projects.models import Project, Role
+from slantlab_annotations.projects.models import Guidelines, Project
+from slantlab_annotations.projects.settings import Settings
 from slantlab_ml.errors import SlantlabError
 
 LONGEST_NAME = 100
+_GUIDELINES = Path(__file__).with_name("guidelines.md")
 
 
 def find_project(name: str) -> Project:
@@ -19,8 +25,14 @@ def find_project(name: str) -> Project:
     return project
 
 
-def find_or_create_project(name: str) -> tuple[Project, bool]:
-    return Project.objects.get_or_create(slug=_slug(name), defaults={"name": name.strip()})
+@transaction.atomic
+def find_or_create_project(name: str, slug: str = "", settings: Settings | None = None) -> tuple[Project, bool]:
+    # Every setting is stored, so that a later release's defaults do not change a study under way.
+    defaults = {"name": name.strip(), "stored_settings": msgspec.to_builtins(settings or Settings())}
+    project, created = Project.objects.get_or_create(slug=slug or _slug(name), defaults=defaults)
+    if created:
+        project.guidelines.create(version=1, text=_GUIDELINES.read_text(encoding="utf-8"))
+    return project, created
 
 
 def create_project(name: str) -> Project:
@@ -30,13 +42,26 @@ def create_project(name: str) -> Project:
     return project
 
 
+def store_settings(project: Project, settings: Settings) -> None:
+    project.stored_settings, project.settings = msgspec.to_builtins(settings), settings
+    project.save(update_fields=["stored_settings"])
+
+
 @transaction.atomic
-def set_role(project: Project, username: str, role: str) -> tuple[User, str | None]:
-    """Returns the member, and their password if the account is new."""
-    known = User.objects.filter(username__iexact=username).first()
-    user, password = (known, None) if known else create_account(username)
-    project.memberships.update_or_create(user=user, defaults={"role": Role(role)})
-    return user, password
+def revise_guidelines(project: Project, text: str) -> Guidelines:
+    project.lock()
+    latest = project.guidelines.latest("version")
+    return (
+        latest
+        if latest.text.strip() == text.strip()
+        else project.guidelines.create(version=latest.version + 1, text=text)
+    )
+
+
+@lru_cache(maxsize=32)
+def as_html(markdown: str) -> SafeString:
+    """Markup in it stays text, and no image is loaded."""
+    return SafeString(MarkdownIt("commonmark", {"html": False}).enable("table").disable("image").render(markdown))
 
 
 def _slug(name: str) -> str:

@@ -1,66 +1,109 @@
-from typing import get_args
+import tempfile
+import zipfile
+from datetime import datetime
+from pathlib import Path
 
+import msgspec
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
-from rest_framework import generics, serializers
-from rest_framework.decorators import api_view
-from rest_framework.request import Request
-from rest_framework.response import Response
+from msgspec import Struct
 
-from slantlab_annotations.http import JSONL, schema_of
-from slantlab_annotations.jobs.api import JobSerializer
-from slantlab_annotations.projects.access import MANAGE, READ_DATA, access_project
+from slantlab_annotations.http import Input, Page, Paging, paged
+from slantlab_annotations.jobs.api import JobState, state_of
+from slantlab_annotations.jobs.models import Kind
+from slantlab_annotations.jobs.queue import request_job
+from slantlab_annotations.predictions import analysis
+from slantlab_annotations.projects.access import MANAGE, READ_DATA, Access, allow
 from slantlab_annotations.training import runs
 from slantlab_annotations.training.models import TrainingRun
 from slantlab_annotations.versions.models import ModelVersion
-from slantlab_ml.document import Document
+from slantlab_annotations.versions.store import copy_folder
 from slantlab_ml.presets import Mode
+from slantlab_ml.study.gate import Measure
 
 
-class VersionSerializer(serializers.ModelSerializer[ModelVersion]):
-    class Meta:
-        model = ModelVersion
-        fields = ["number", "serving", "scores", "created_at"]
+class Training(Input):
+    mode: Mode = "quick"
 
 
-class TrainingSerializer(serializers.Serializer[None]):
-    mode = serializers.ChoiceField(get_args(Mode), default="quick")
+class Version(Struct):
+    number: int  # 0 is the starter
+    serving: bool
+    has_weights: bool
+    note: str
+    scores: list[Measure]
+    test_scores: list[Measure] | None
+    created_at: datetime
+    parent: int | None = None  # the one that served while it was trained
+    job: int | None = None
+    mode: str | None = None
+    snapshot: str | None = None  # its training set's checksum
+    articles: int = 0
 
 
-class Versions(generics.ListAPIView[ModelVersion]):
-    serializer_class = VersionSerializer
-
-    def get_queryset(self) -> QuerySet[ModelVersion]:
-        return access_project(self.request, self.kwargs["slug"], READ_DATA).project.versions.all()
-
-
-@extend_schema(request=TrainingSerializer, responses={202: JobSerializer})
-@api_view(["POST"])
-def retrain(request: Request, slug: str) -> Response:
-    """Start a job that trains a new version from the project's labels."""
-    access = access_project(request, slug, MANAGE)
-    options = TrainingSerializer(data=request.data)
-    options.is_valid(raise_exception=True)
-    job = runs.request_training(access.project, options.validated_data["mode"], access.user)
-    return Response(JobSerializer(job).data, status=202)
+def version_of(row: ModelVersion) -> Version:
+    scores, test_scores = msgspec.convert([row.scores, row.test_scores], tuple[list[Measure], list[Measure] | None])
+    version = Version(row.number, row.serving, bool(row.folder), row.note, scores, test_scores, row.created_at)
+    if run := getattr(row, "training_run", None):
+        version.parent, version.job, version.mode = run.parent.number, run.job_id, run.job.options["mode"]
+        version.snapshot, version.articles = run.snapshot.checksum, run.snapshot.articles
+    return version
 
 
-@extend_schema(request=None, responses=VersionSerializer)
-@api_view(["POST"])
-def promote(request: Request, slug: str, number: int) -> Response:
-    """Make this version serve, and analyse the articles with it."""
-    version = get_object_or_404(access_project(request, slug, MANAGE).project.versions, number=number)
-    runs.promote(version)
-    return Response(VersionSerializer(version).data)
+@allow(READ_DATA)
+def list_versions(access: Access, query: Paging) -> Page[Version]:
+    """The model versions and their scores, newest first."""
+    return paged(access.request, _versions(access), query, version_of, "-number")
 
 
-@extend_schema(responses={(200, JSONL): schema_of(Document)})
-@api_view(["GET"])
-def training_set(request: Request, slug: str, number: int) -> FileResponse:
-    """The snapshot that this version was trained from."""
-    project = access_project(request, slug, READ_DATA).project
-    run = get_object_or_404(TrainingRun, version__project=project, version__number=number)
-    name = f"{project.slug}-version-{number}.jsonl"
-    return FileResponse(run.snapshot.file.open("rb"), as_attachment=True, filename=name, content_type=JSONL)
+@allow(MANAGE)
+def retrain(access: Access, body: Training) -> JobState:
+    """Start a job that trains a new version from the project's labels, unless they have not changed."""
+    return state_of(runs.request_training(access.project, body.mode, access.user))
+
+
+@allow(MANAGE)
+def promote(access: Access, number: int) -> Version:
+    """Make this version serve. An older one rolls back."""
+    runs.promote(version := get_object_or_404(_versions(access), number=number))
+    return version_of(version)
+
+
+@allow(MANAGE)
+def score_on_test(access: Access, number: int) -> JobState:
+    """Start a job that scores a version on the test set. Keep this for the final report."""
+    version = get_object_or_404(access.project.versions.exclude(folder=""), number=number)
+    return state_of(request_job(access.project, Kind.TEST, access.user, version.pk))
+
+
+@allow(MANAGE)
+def analyse_everything(access: Access) -> JobState:
+    """Start jobs that analyse every article with the serving version."""
+    return state_of(analysis.analyse_everything(access.project, access.user))
+
+
+@allow(READ_DATA)
+def download_version(access: Access, number: int) -> FileResponse:
+    """A ZIP file for the `--model` of `analyze` and `explain`."""
+    version, packed = get_object_or_404(access.project.versions, number=number), tempfile.TemporaryFile()  # noqa: SIM115
+    with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(packed, "w") as archive:
+        copy_folder(version.folder, Path(scratch))
+        for file in sorted(Path(scratch).iterdir()):
+            archive.write(file, file.name)
+    packed.seek(0)
+    return FileResponse(packed, as_attachment=True, filename=f"{access.project.slug}-model-{number}.zip")
+
+
+@allow(READ_DATA)
+def training_set(access: Access, number: int) -> FileResponse:
+    """The JSONL that this version was trained and scored on."""
+    run = get_object_or_404(TrainingRun, version__project=access.project, version__number=number)
+    name = f"{access.project.slug}-version-{number}.jsonl"
+    return FileResponse(
+        run.snapshot.file.open("rb"), as_attachment=True, filename=name, content_type="application/x-ndjson"
+    )
+
+
+def _versions(access: Access) -> QuerySet[ModelVersion]:
+    return access.project.versions.select_related("training_run__snapshot", "training_run__parent", "training_run__job")

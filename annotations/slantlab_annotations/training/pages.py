@@ -1,24 +1,26 @@
-from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
+from django.http import HttpResponse
 
-from slantlab_annotations.http import refusal_shown
-from slantlab_annotations.projects.access import MANAGE, access_project
-from slantlab_annotations.training import runs
-
-
-@require_POST
-def retrain(request: HttpRequest, slug: str) -> HttpResponse:
-    access = access_project(request, slug, MANAGE)
-    with refusal_shown(request):
-        runs.request_training(access.project, "full" if request.POST.get("mode") == "full" else "quick", access.user)
-    return redirect("project", slug)
+from slantlab_annotations.charts import line_chart
+from slantlab_annotations.http import Paging
+from slantlab_annotations.jobs.models import ACTIVE, Kind
+from slantlab_annotations.projects.access import READ_DATA, Access, allow
+from slantlab_annotations.training import api
 
 
-@require_POST
-def promote(request: HttpRequest, slug: str, number: int) -> HttpResponse:
-    version = get_object_or_404(access_project(request, slug, MANAGE).project.versions, number=number)
-    runs.promote(version)
-    messages.success(request, f"New predictions now come from {version}.")
-    return redirect("project", slug)
+@allow(READ_DATA)
+def models(access: Access, query: Paging) -> HttpResponse:
+    page, jobs = api.list_versions(access, query), access.project.jobs.filter(kind__in=[Kind.TRAINING, Kind.TEST])
+    scored = [(version.articles, version.scores[0].value) for version in page.results if version.scores]
+    points = sorted((articles, value) for articles, value in scored if value is not None)
+    curve = (
+        line_chart("Bias F1 on the development set", points, "Labelled articles", percent=True)
+        if len(points) > 1
+        else ""
+    )
+    return access.page(
+        "training/models.html",
+        page=page,
+        curve=curve,
+        jobs=jobs.order_by("-id")[:3],
+        working=jobs.filter(ACTIVE).exists(),
+    )

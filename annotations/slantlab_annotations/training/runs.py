@@ -1,29 +1,42 @@
+"""From a project's labels to a new version, and from there to serving."""
+
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
-from slantlab_annotations.accounts.models import User
-from slantlab_annotations.datasets.snapshots import labelled_articles, read_snapshot, take_snapshot
+from slantlab_annotations.accounts.models import AuditEntry, User
+from slantlab_annotations.articles.columns import in_use
+from slantlab_annotations.datasets.documents import each_document
+from slantlab_annotations.datasets.snapshots import read_training_set, take_training_set
+from slantlab_annotations.explanations.models import StoredExplanation
 from slantlab_annotations.http import ConflictError
+from slantlab_annotations.indexing.jobs import regroup
 from slantlab_annotations.jobs import runner
 from slantlab_annotations.jobs.models import Job, Kind
 from slantlab_annotations.jobs.queue import open_job, publish_on_commit, requeue_dead
-from slantlab_annotations.predictions.analysis import request_analysis
+from slantlab_annotations.labelling.models import Assignment, State
+from slantlab_annotations.labelling.pool import catch_up
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.training.models import TrainingRun
+from slantlab_annotations.versions import store
 from slantlab_annotations.versions.models import ModelVersion
-from slantlab_annotations.versions.store import load_bundle, serving_version, store_folder
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.home import private_folder
 from slantlab_ml.presets import Mode
 from slantlab_ml.progress import Progress
+from slantlab_ml.study.gate import Measure, objections
+from slantlab_ml.training.schedule import Epoch
+
+NEWEST_KEPT = 5
 
 
 @transaction.atomic
-def request_training(project: Project, mode: Mode, user: User) -> Job:
+def request_training(project: Project, mode: Mode, user: User | None) -> Job:
     job, new = _open(project, mode, user)
     if not new:
         raise ConflictError("This project is already being retrained.")
@@ -31,64 +44,123 @@ def request_training(project: Project, mode: Mode, user: User) -> Job:
     return job
 
 
-def train_now(project: Project, mode: Mode, progress: Progress) -> ModelVersion:
+def train_now(project: Project, mode: Mode, progress: Progress) -> tuple[ModelVersion, str]:
     """Train in this process, which needs no worker. A run that is waiting for one is taken over."""
     requeue_dead()
-    with transaction.atomic():
-        job, _ = _open(project, mode, None)
-        if job.options["mode"] != mode or not (claimed := runner.claim(job.pk)):
-            raise ConflictError(f"This project is already being retrained, in {job.options['mode']} mode.")
-    runner.run(claimed, train, progress)
-    return project.versions.get(training_run__job=job)
+    job, _ = _open(project, mode, None)
+    if job.options["mode"] != mode or not runner.run_here(job, train, progress):
+        raise ConflictError(f"This project is already being retrained, in {job.options['mode']} mode.")
+    return project.versions.get(number=job.options["version"]), job.outcome
 
 
 def train(job: Job, progress: Progress) -> str:
-    # torch, which the web process must not load
-    from slantlab_ml.retrain import retrain
-    from slantlab_ml.training.loop import Run
-
+    project = job.project
+    if project.articles.filter(group=None).exists():
+        regroup(project, progress)  # until then nobody knows what is held out
     progress("Collecting the labels", 0, 1)
-    run = TrainingRun.objects.filter(job=job).first() or TrainingRun.objects.create(
-        job=job, snapshot=take_snapshot(job.project), parent=serving_version(job.project)
-    )
-    if not run.version:
-        checkpoints = private_folder("checkpoints") / f"{job.pk}-{run.snapshot}"
-        try:
-            bundle, scores = retrain(
-                read_snapshot(run.snapshot),
-                load_bundle(run.parent.folder),
-                job.project.leaning_labels,
-                job.options["mode"],
-                f"{job.project.slug}, snapshot {run.snapshot}",
-                Run(progress, checkpoints),
+    run = TrainingRun.objects.filter(job=job).first()
+    if not run:
+        snapshot = take_training_set(project)
+        if not snapshot.articles:
+            raise SlantlabError(
+                "There is nothing to learn from: every labelled article is in the test set or the sample."
             )
-        finally:
-            shutil.rmtree(checkpoints, ignore_errors=True)  # they outlive only a killed process
-        with tempfile.TemporaryDirectory() as scratch:
-            bundle.save(Path(scratch, "model"))
-            _record(run, job, store_folder(Path(scratch, "model")), msgspec.to_builtins(scores))
-    return f"Trained {run.version} on {run.snapshot.articles:,} labelled articles. It serves once promoted."
+        same = project.versions.filter(
+            training_run__snapshot=snapshot, training_run__job__options__mode=job.options["mode"]
+        )
+        for version in same.exclude(folder=""):
+            if set(version.leaning_labels) == set(project.settings.leaning_labels) or not _has_leanings(project):
+                job.options["version"] = version.number
+                return f"Nothing has changed since {version}, so nothing was trained."
+        run = TrainingRun.objects.create(job=job, snapshot=snapshot, parent=store.load_serving(project)[0])
+    version = run.version or _fit(run, job, progress)
+    job.options["version"] = version.number
+    prune(project)
+    return f"Trained {version} from {run.snapshot.articles:,} labelled articles. {version.note}"
 
 
 @transaction.atomic
 def promote(version: ModelVersion) -> None:
     """Any version may be promoted, so this is also how to roll back."""
-    version.project.lock()
-    version.project.versions.filter(serving=True).update(serving=False)
-    version.serving = True
-    version.save(update_fields=["serving"])
-    request_analysis(version.project)
+    store.serve(version)
+    catch_up(version.project)
+
+
+def prune(project: Project) -> None:
+    """Keeps the starter, the last two that served, the five newest, and any that open work was suggested by."""
+    versions = project.versions.exclude(folder="").exclude(number=0)
+    kept = [
+        *versions.order_by("-number")[:NEWEST_KEPT],
+        *project.versions.exclude(served_at=None).order_by("-served_at")[:2],
+    ]
+    open_work = Assignment.objects.filter(version=OuterRef("pk"), state=State.OPEN)
+    for version in versions.filter(~Exists(open_work), serving=False).exclude(pk__in=[version.pk for version in kept]):
+        StoredExplanation.objects.filter(version=version).delete()
+        store.drop_weights(version, "Its weights were pruned.")
+
+
+def score_on_test(job: Job, progress: Progress) -> str:
+    from slantlab_ml.retrain.measures import measure  # torch, which the web process must not load
+
+    version = job.project.versions.get(pk=job.key)
+    test = in_use(job.project).filter(part="test", outcome__isnull=False)
+    documents = [document.content() for _, document in each_document(test, predictions=False)]
+    version.test_scores = msgspec.to_builtins(measure(store.load_bundle(version.folder), None, documents, [], progress))
+    version.save(update_fields=["test_scores"])
+    return f"Scored {version} on {len(documents):,} test articles."
 
 
 def _open(project: Project, mode: Mode, user: User | None) -> tuple[Job, bool]:
-    if not labelled_articles(project).exists():
+    if not project.outcomes.exists():
         raise SlantlabError("There is nothing to learn from yet. Label an article, or import labelled ones.")
     return open_job(project, Kind.TRAINING, user, mode=mode)
 
 
+def _has_leanings(project: Project) -> bool:
+    return project.outcomes.exclude(leaning="").exists()
+
+
+def _fit(run: TrainingRun, job: Job, progress: Progress) -> ModelVersion:
+    # torch, which the web process must not load
+    from slantlab_ml.retrain import retrain
+    from slantlab_ml.training.loop import Run
+
+    def note_losses(head: str, history: Sequence[Epoch]) -> None:
+        job.losses = job.losses | {head: [round(epoch.loss, 4) for epoch in history]}
+
+    project, checkpoints = job.project, private_folder("checkpoints") / f"{job.pk}-{run.snapshot}"
+    try:
+        bundle, scores = retrain(
+            read_training_set(run.snapshot),
+            store.load_bundle(run.parent.folder),
+            project.settings.leaning_labels,
+            job.options["mode"],
+            f"{project.slug}, snapshot {run.snapshot}",
+            Run(progress, checkpoints, note_losses),
+        )
+    finally:
+        shutil.rmtree(checkpoints, ignore_errors=True)  # they outlive only a killed process
+    with tempfile.TemporaryDirectory() as scratch:
+        bundle.save(Path(scratch, "model"))
+        return _record(run, job, Path(scratch, "model"), scores)
+
+
 @transaction.atomic
-def _record(run: TrainingRun, job: Job, folder: str, scores: object) -> None:
-    runner.hold_turn(job)
-    number = job.project.versions.latest("number").number + 1
-    run.version = job.project.versions.create(number=number, folder=folder, scores=scores)
+def _record(run: TrainingRun, job: Job, folder: Path, scores: list[Measure]) -> ModelVersion:
+    project = Project.objects.get(pk=job.project_id)
+    number, against = project.versions.latest("number").number + 1, objections(scores)
+    run.version = version = store.add_version(project, folder, number, scores=msgspec.to_builtins(scores))
     run.save(update_fields=["version"])
+    project.lock()
+    runner.hold_turn(job)
+    if store.serving_version(project) != run.parent:
+        against.append(f"It was compared with {run.parent}, which no longer serves.")
+    if promoted := project.settings.auto_promote and not against:
+        promote(version)
+        AuditEntry.objects.create(
+            actor="Slantlab", project=project.slug, action=f"Promoted {version}, which passed the gate"
+        )
+    passed = "It is no worse on the development set, and " + ("was promoted." if promoted else "waits for an admin.")
+    version.note = " ".join(["An admin decides.", *against]) if against else passed
+    version.save(update_fields=["note"])
+    return version

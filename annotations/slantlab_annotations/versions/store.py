@@ -1,8 +1,10 @@
 """Model folders in Django's storage. A folder is named after its content, and never changes."""
 
 import hashlib
+import logging
 import shutil
 import tempfile
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,39 +12,64 @@ from typing import TYPE_CHECKING
 from django.core.files import File
 from django.core.files.storage import storages
 from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
 
+from slantlab_annotations.accounts.models import AuditEntry
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.versions.models import ModelVersion
 from slantlab_ml.errors import SlantlabError
-from slantlab_ml.manifest import MODEL_FILES, STARTER
+from slantlab_ml.manifest import MODEL_FILES, STARTER, read_manifest
 
 if TYPE_CHECKING:
     from slantlab_ml.bundle import Bundle
 
+logger = logging.getLogger(__name__)
 
-def store_folder(source: Path) -> str:
-    digest = hashlib.sha256()
-    for name in MODEL_FILES:
-        with (source / name).open("rb") as content:
-            digest.update(hashlib.file_digest(content, "sha256").digest())
-    folder, storage = digest.hexdigest()[:24], storages["models"]
-    # No row names the folder until this returns, so a half-written one is never read, only written again.
+
+class DamagedModelError(SlantlabError):
+    pass
+
+
+def add_version(project: Project, source: Path, number: int, **fields: object) -> ModelVersion:
+    folder = _name_of(source)
+    # No row names the folder until it is whole, so a half-written one is never read, only written again.
     if not ModelVersion.objects.filter(folder=folder).exists():
-        for name in MODEL_FILES:
-            with (source / name).open("rb") as content:
-                storage.save(f"{folder}/{name}", File(content))
-    return folder
+        _store(source, folder)
+    labels = read_manifest(source).leaning.settings.labels
+    return project.versions.create(number=number, folder=folder, leaning_labels=labels, **fields)
 
 
 def copy_folder(folder: str, target: Path) -> None:
+    """The copy is checked against the folder's name. A damaged starter is mended from the package."""
+    if not folder:
+        raise SlantlabError("That version's weights are no longer kept.")
     target.mkdir(parents=True, exist_ok=True)
     for name in MODEL_FILES:
-        try:
-            stored = storages["models"].open(f"{folder}/{name}")
-        except FileNotFoundError as error:
-            raise SlantlabError(f"The model file {folder}/{name} is missing from the model store.") from error
-        with stored, (target / name).open("wb") as copy:
+        with (
+            (target / name).open("wb") as copy,
+            suppress(FileNotFoundError),
+            storages["models"].open(f"{folder}/{name}") as stored,
+        ):
             shutil.copyfileobj(stored, copy)
+    if _name_of(target) != folder:
+        if _name_of(STARTER) != folder:
+            raise DamagedModelError(f"The model folder {folder} is missing from the model store, or damaged.")
+        _store(STARTER, folder)
+        for name in MODEL_FILES:
+            shutil.copyfile(STARTER / name, target / name)
+
+
+def drop_weights(version: ModelVersion, note: str) -> None:
+    folder, version.folder, version.note = version.folder, "", f"{version.note} {note}".strip()
+    version.save(update_fields=["folder", "note"])
+    delete_if_unused(folder)
+
+
+def delete_if_unused(folder: str) -> None:
+    if folder and not ModelVersion.objects.filter(folder=folder).exists():
+        for name in MODEL_FILES:
+            storages["models"].delete(f"{folder}/{name}")
 
 
 @lru_cache(maxsize=2)
@@ -50,8 +77,8 @@ def load_bundle(folder: str) -> "Bundle":
     from slantlab_ml.bundle import Bundle  # torch, which the web process must not load
 
     with tempfile.TemporaryDirectory() as scratch:
-        copy_folder(folder, Path(scratch, folder))
-        return Bundle.load(Path(scratch, folder))
+        copy_folder(folder, Path(scratch))
+        return Bundle.load(Path(scratch))
 
 
 def serving_version(project: Project) -> ModelVersion:
@@ -60,5 +87,49 @@ def serving_version(project: Project) -> ModelVersion:
         return version
     with transaction.atomic():
         project.lock()
-        defaults = {"number": 0, "folder": store_folder(STARTER)}
-        return project.versions.get_or_create(serving=True, defaults=defaults)[0]
+        return project.versions.filter(serving=True).first() or add_version(
+            project, STARTER, 0, serving=True, served_at=timezone.now()
+        )
+
+
+def load_serving(project: Project) -> tuple[ModelVersion, "Bundle"]:
+    """If its files are damaged, the version that served before takes over. They stay, in case they can be restored."""
+    earlier = project.versions.exclude(folder="").exclude(served_at=None).order_by("-serving", F("served_at").desc())
+    serving = serving_version(project)
+    for version in earlier:
+        try:
+            bundle = load_bundle(version.folder)
+        except DamagedModelError as error:
+            logger.error("%s", error)
+            continue
+        if version != serving:
+            serve(version)
+            action = f"Rolled back to {version}, since the files of {serving} are damaged"
+            AuditEntry.objects.create(actor="Slantlab", project=project.slug, action=action)
+            project.versions.filter(pk=serving.pk).update(note="Its files were found damaged, and it was rolled back.")
+        return version, bundle
+    raise DamagedModelError("The files of every version that has served are missing or damaged.")
+
+
+@transaction.atomic
+def serve(version: ModelVersion) -> None:
+    version.project.lock()
+    if not version.project.versions.get(pk=version.pk).folder:
+        raise SlantlabError(f"The weights of {version} are no longer kept.")
+    version.project.versions.filter(serving=True).update(serving=False)
+    version.serving, version.served_at = True, timezone.now()
+    version.save(update_fields=["serving", "served_at"])
+
+
+def _name_of(source: Path) -> str:
+    digest = hashlib.sha256()
+    for name in MODEL_FILES:
+        with (source / name).open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()[:24]
+
+
+def _store(source: Path, folder: str) -> None:
+    for name in MODEL_FILES:
+        with (source / name).open("rb") as content:
+            storages["models"].save(f"{folder}/{name}", File(content))

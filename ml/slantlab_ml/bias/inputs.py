@@ -1,6 +1,5 @@
 """An article and its event graph as the arrays that the bias model reads."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,13 +11,12 @@ from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.events.decode import rank_within
 from slantlab_ml.events.predict import Extraction
+from slantlab_ml.quotations import quotations
 from slantlab_ml.relations import CLASSES, TYPES, inverse
 
 Floats = NDArray[np.float32]
 SURFACE_FEATURES = 8
 APPENDED_FEATURES = 1 + len(CLASSES)
-
-_QUOTE_MARK = re.compile(r"[\"“”]")
 
 
 @dataclass(frozen=True)
@@ -59,17 +57,10 @@ def _links(graph: Graph, settings: BiasSettings) -> tuple[Integers, Integers]:
 
 
 def _quoted(document: Document) -> NDArray[np.bool_]:
-    """[characters]. A quotation that is never closed ends with its paragraph."""
-    text = document.text
-    quoted = np.zeros(len(text), dtype=np.bool_)
-    opened = None
-    for mark in re.finditer(r"[\"“”]|\n\s*\n|\n(?=[\"“])|$", text):
-        place = mark.start()
-        if _QUOTE_MARK.match(mark[0]) and not text[place - 1 : place].strip(" \t\r\n\u00a0([—"):
-            opened = place if opened is None else opened
-        elif opened is not None:
-            quoted[opened : mark.end()] = True
-            opened = None
+    """[characters]."""
+    quoted = np.zeros(len(document.text), dtype=np.bool_)
+    for span in quotations(document.text):
+        quoted[span.start : span.end] = True
     return quoted
 
 

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from slantlab_ml.corpora.files import find, reading
-from slantlab_ml.document import Document, Labels, Span
+from slantlab_ml.document import BiasedSpan, Document, Labels
 from slantlab_ml.sentences import join_sentences
 
 ANNOTATION_FILES = "annotations/*/*_ann.json"
 OUTLETS = {"fox": "Fox News", "hpo": "HuffPost", "nyt": "The New York Times"}
+_TYPES: dict[str, Any] = {"lex": "lexical", "inf": "informational"}
+_POLARITIES: dict[str, Any] = {"pos": "positive", "neg": "negative"}
 _PAPER_DIGITS = (5, 7, 6, 4, 2, 9, 8, 0, 3, 1)
 _PAPER_SHIFT = {OUTLETS["nyt"]: 0, OUTLETS["hpo"]: 1, OUTLETS["fox"]: 2}
 
@@ -23,7 +25,7 @@ def read_basil(root: Path) -> Iterator[Document]:
         article_path = annotation_path.parents[2] / "articles" / annotation_path.parent.name / f"{name}.json"
         with reading(annotation_path):
             annotation = json.loads(annotation_path.read_bytes())
-            marks = [(mark["id"], mark["start"], mark["end"]) for mark in annotation["phrase-level-annotations"]]
+            marks = annotation["phrase-level-annotations"]
             stance = annotation["article-level-annotations"]["relative_stance"]
         with reading(article_path):
             document = _document(name, json.loads(article_path.read_bytes()), marks, stance)
@@ -39,19 +41,30 @@ def paper_folds(root: Path, documents: list[Document]) -> list[int]:
     return [(_PAPER_DIGITS.index(digits[d.story]) - _PAPER_SHIFT[d.source]) % 10 for d in documents]
 
 
-def _document(name: str, article: dict[str, Any], marks: list[tuple[str, int, int]], stance: str) -> Document:
+def _document(name: str, article: dict[str, Any], marks: list[dict[str, Any]], stance: str) -> Document:
     numbers = count()
     numbered = [[(f"p{next(numbers)}", text) for text in paragraph] for paragraph in article["body-paragraphs"]]
     # As in the paper, stray marks of one character are not sentences.
     kept = [[(key, text) for key, text in paragraph if len(text.strip()) > 1] for paragraph in numbered]
     text, sentences = join_sentences([sentence.strip() for _, sentence in paragraph] for paragraph in kept)
     bias: list[bool | None] = []
+    quoted: list[bool | None] = []
     spans = set()
     for (key, raw), sentence in zip((pair for paragraph in kept for pair in paragraph), sentences, strict=True):
         origin = sentence.start - (len(raw) - len(raw.lstrip()))
-        found = [(origin + start, origin + end) for target, start, end in marks if target == key]
+        found = [mark for mark in marks if mark["id"] == key]
         bias.append(bool(found))
-        spans |= {Span(max(start, sentence.start), min(end, sentence.end)) for start, end in found}
+        quoted.append(all(mark.get("quote") == "yes" for mark in found) if found else None)
+        spans |= {
+            BiasedSpan(
+                max(origin + mark["start"], sentence.start),
+                min(origin + mark["end"], sentence.end),
+                _TYPES.get(mark.get("bias", ""), ""),
+                mark.get("target", "").replace("_", " "),
+                _POLARITIES.get(mark.get("polarity", ""), ""),
+            )
+            for mark in found
+        }
     return Document(
         id=name,
         title=article["title"],
@@ -62,5 +75,5 @@ def _document(name: str, article: dict[str, Any], marks: list[tuple[str, int, in
         story=article["triplet-uuid"],
         meta={"main_event": article["main-event"], "relative_stance": stance},
         sentences=sentences,
-        labels=Labels(bias=bias, biased_spans=sorted(span for span in spans if span.start < span.end)),
+        labels=Labels(bias=bias, quoted=quoted, biased_spans=sorted(span for span in spans if span.start < span.end)),
     )

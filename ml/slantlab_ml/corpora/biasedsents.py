@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from slantlab_ml.corpora.files import find, reading
-from slantlab_ml.document import Document, Labels
+from slantlab_ml.document import Annotation, Document, Labels
 from slantlab_ml.sentences import join_sentences
 
 _PAPER_FOLDS = (
@@ -23,7 +23,7 @@ _PAPER_FOLDS = (
 )
 
 
-_RATINGS = "*_biasedsentences.csv"
+RATINGS = "*_biasedsentences.csv"
 _Article = tuple[str, str, str, list[tuple[str, bool]]]  # reference headline, URL, story, and items with their labels
 
 
@@ -47,22 +47,54 @@ def _from_copy(root: Path) -> Iterator[tuple[str, _Article]]:
             yield path.stem, (article["ref_title"], article["url"], article["event"], items)
 
 
+def read_ratings(file: Path) -> Iterator[Document]:
+    """Each rater's view as an annotation, without the titles. Raters have no names from one article to the next."""
+    for number, rows in enumerate(_rows_by_article(file)):
+        first, texts = rows[0], {column: text for column, text in _texts(rows[0]).items() if column != "t"}
+        text, sentences = join_sentences([sentence.strip()] for sentence in texts.values())
+        yield Document(
+            id=str(number),
+            title=first["doctitle"],
+            text=text,
+            source=first.get("source", "").strip("0123456789_"),
+            url=first["url"],
+            story=first["event"],
+            sentences=sentences,
+            annotations=[
+                Annotation(annotator=f"rater-{number}-{rater}", bias=[_biased(row[column]) for column in texts])
+                for rater, row in enumerate(rows, 1)
+            ],
+        )
+
+
 def _from_ratings(root: Path) -> Iterator[tuple[str, _Article]]:
-    """Ratings of 3 and 4 are biased, and so is a tie, as in the paper."""
-    [path, *_] = find(root, _RATINGS, "BiasedSents")
+    """A tie is biased, as in the paper."""
+    for number, rows in enumerate(_rows_by_article(find(root, RATINGS, "BiasedSents")[0])):
+        first = rows[0]
+        items = [
+            (text, 2 * sum(_biased(row[column]) for row in rows) >= len(rows)) for column, text in _texts(first).items()
+        ]
+        yield str(number), (first["reftitle"], first["url"], first["event"], items)
+
+
+def _rows_by_article(path: Path) -> Iterator[list[dict[str, str]]]:
+    raters: dict[str, list[dict[str, str]]] = {}
     with reading(path), path.open(encoding="utf-8", newline="") as file:
-        raters: dict[str, list[dict[str, str]]] = {}
         for row in csv.DictReader(file):
+            for column in _texts(row):
+                _biased(row[column])  # here, a fault is named with its file
             raters.setdefault(row["url"], []).append(row)
-        for number, rows in enumerate(raters.values()):
-            first = rows[0]
-            texts = {"t": first["doctitle"]} | {str(n): first[f"s{n}"].partition(": ")[2] for n in range(20)}
-            items = [
-                (text, 2 * sum(float(row[column]) >= 3 for row in rows) >= len(rows))
-                for column, text in texts.items()
-                if text.strip()
-            ]
-            yield str(number), (first["reftitle"], first["url"], first["event"], items)
+    yield from raters.values()
+
+
+def _texts(row: dict[str, str]) -> dict[str, str]:
+    """By the column of their rating."""
+    texts = {"t": row["doctitle"]} | {str(n): row[f"s{n}"].partition(": ")[2] for n in range(20)}
+    return {column: text for column, text in texts.items() if text.strip()}
+
+
+def _biased(rating: str) -> bool:
+    return float(rating) >= 3
 
 
 def paper_folds(root: Path, documents: list[Document]) -> list[int]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import combinations, groupby, product
 from pathlib import Path
+from typing import Any
 
 from slantlab_ml.corpora.event_text import (
     Examples,
@@ -32,25 +33,30 @@ _TYPES = {
 def read_official(path: Path) -> Iterator[EventExample]:
     with reading(path):
         for record in json_lines(path):
-            document, tokens = from_tokens(record["id"], record["tokens"])
-            chains = {
-                chain["id"]: [covering(tokens[m["sent_id"]][slice(*m["offset"])]) for m in chain["mention"]]
-                for chain in record["events"]
-            }
-            events = {mention for chain in chains.values() for mention in chain}
-            example = EventExample(document, "maven", events, complete_sentences=every_sentence(document))
-            links = record["temporal_relations"] | record["causal_relations"]
-            links["SUBEVENT"] = record["subevent_relations"]
-            for name, kind in _TYPES.items():
-                for source, target in links.get(name, ()):
-                    # Time expressions are no chain, and drop out here.
-                    for pair in product(chains.get(source, ()), chains.get(target, ())):
-                        example.label(*pair, FAMILY_OF[kind], kind)
-            for chain in chains.values():
-                for pair in combinations(chain, 2):
-                    example.label(*pair, "coreference", "coreference")
+            example = official_example(record)
             example.close(*FAMILIES)
             yield example
+
+
+def official_example(record: dict[str, Any]) -> EventExample:
+    """With the relations that the record lists."""
+    document, tokens = from_tokens(record["id"], record["tokens"])
+    chains = {
+        chain["id"]: [covering(tokens[m["sent_id"]][slice(*m["offset"])]) for m in chain["mention"]]
+        for chain in record["events"]
+    }
+    events = {mention for chain in chains.values() for mention in chain}
+    example = EventExample(document, "maven", events, complete_sentences=every_sentence(document))
+    links = record["temporal_relations"] | record["causal_relations"] | {"SUBEVENT": record["subevent_relations"]}
+    for name, kind in _TYPES.items():
+        for source, target in links.get(name, ()):
+            # Time expressions are no chain, and drop out here.
+            for pair in product(chains.get(source, ()), chains.get(target, ())):
+                example.label(*pair, FAMILY_OF[kind], kind)
+    for chain in chains.values():
+        for pair in combinations(chain, 2):
+            example.label(*pair, "coreference", "coreference")
+    return example
 
 
 def read_sample(root: Path) -> Examples:

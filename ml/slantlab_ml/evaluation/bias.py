@@ -11,14 +11,12 @@ from slantlab_ml.bundle import Bundle
 from slantlab_ml.corpora import basil, biasedsents
 from slantlab_ml.corpora.files import MissingCorpusError
 from slantlab_ml.document import Document
-from slantlab_ml.encoder.shared import shared_encoder
 from slantlab_ml.evaluation.bootstrap import f1_row
-from slantlab_ml.evaluation.folds import CrossValidation, Flags, story_folds
+from slantlab_ml.evaluation.folds import CrossValidation, story_folds
 from slantlab_ml.evaluation.table import Row, Table, prf
-from slantlab_ml.events.predict import extract
 from slantlab_ml.manifest import STARTER
 from slantlab_ml.presets import Preset
-from slantlab_ml.progress import Progress, tracked
+from slantlab_ml.progress import Progress
 from slantlab_ml.relations import FAMILIES
 
 CORPORA = {
@@ -77,17 +75,13 @@ def evaluate_bias(
 ) -> list[Table]:
     name, read, paper_folds = CORPORA[corpus]
     documents = list(read(root))
-    starter = Bundle.load(STARTER, progress)  # its extractor has seen neither corpus
-    extractions = [
-        extract(starter.extractor, starter.encoder.read(document))
-        for document in tracked(documents, "Building the event graphs", progress)
-    ]
-    validation = CrossValidation(documents, extractions, shared_encoder(preset.encoder, progress), progress)
+    starter = Bundle.load(STARTER, progress)
+    validation = CrossValidation.of(documents, starter, preset.encoder, progress)
 
     def row(system: str, settings: BiasSettings, folds: list[int], scheme: str, runs: int) -> Row:
         schedule = preset.bias_schedule
-        flags = [
-            validation.flags(
+        made = [
+            validation.predictions(
                 settings,
                 replace(schedule, seed=schedule.seed + n),
                 folds,
@@ -95,7 +89,7 @@ def evaluate_bias(
             )
             for n in range(runs)
         ]
-        return scored(system, documents, flags)
+        return scored(system, documents, [[prediction.flags for prediction in run] for run in made])
 
     everything = scored(ALL_POSITIVE, documents, [[[True] * len(d.sentences) for d in documents]])
     method = f"The full model's figures are the mean of {seeds} seed(s). Intervals resample whole articles."
@@ -122,7 +116,7 @@ def evaluate_bias(
     return [by_story, Table(f"{name}, Lei and Huang's folds", list(quoted.values()), notes)]
 
 
-def scored(name: str, documents: Sequence[Document], runs: Sequence[Flags]) -> Row:
+def scored(name: str, documents: Sequence[Document], runs: Sequence[list[list[bool]]]) -> Row:
     gold = [np.array(d.known.bias, dtype=np.bool_) for d in documents]
     counts = np.array(  # [runs, articles, 3]
         [[((g & f).sum(), sum(f), g.sum()) for g, f in zip(gold, flags, strict=True)] for flags in runs]

@@ -29,7 +29,7 @@ def f1_row(name: str, counts: NDArray[np.int64]) -> Row:
 
 def macro_f1_draws(predicted: NDArray[np.int64], gold: NDArray[np.int64]) -> NDArray[np.float64]:
     """In percent, for the sample itself and then for each resample."""
-    classes, draws = np.union1d(predicted, gold), _with_sample(len(gold))
+    classes, draws = np.union1d(predicted, gold), with_sample(len(gold))
     said, truth = predicted[:, None] == classes, gold[:, None] == classes
     return np.asarray((200 * (draws @ (said & truth)) / np.maximum(draws @ said + draws @ truth, 1)).mean(axis=1))
 
@@ -37,7 +37,7 @@ def macro_f1_draws(predicted: NDArray[np.int64], gold: NDArray[np.int64]) -> NDA
 def accuracy_row(name: str, predicted: NDArray[np.int64], gold: NDArray[np.int64]) -> Row:
     """Accuracy and macro F1 of one label per article."""
     figures = {
-        "Accuracy": 100 * (_with_sample(len(gold)) @ (predicted == gold)) / len(gold),
+        "Accuracy": 100 * (with_sample(len(gold)) @ (predicted == gold)) / len(gold),
         "Macro F1": macro_f1_draws(predicted, gold),
     }
     measured = {column: round(float(values[0]), 2) for column, values in figures.items()}
@@ -45,5 +45,6 @@ def accuracy_row(name: str, predicted: NDArray[np.int64], gold: NDArray[np.int64
 
 
 @lru_cache(maxsize=1)
-def _with_sample(articles: int) -> NDArray[np.float64]:
+def with_sample(articles: int) -> NDArray[np.float64]:
+    """The sample itself, and then the resamples."""
     return np.vstack([np.ones(articles), resampled(articles)])

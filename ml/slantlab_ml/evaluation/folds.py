@@ -10,21 +10,23 @@ import msgspec
 
 from slantlab_ml.bias.settings import BiasSettings
 from slantlab_ml.bias.train import BiasExample, new_bias_model, train_bias
-from slantlab_ml.document import Document
-from slantlab_ml.encoder.shared import SharedEncoder
-from slantlab_ml.events.predict import Extraction
+from slantlab_ml.bundle import Bundle
+from slantlab_ml.document import Document, Prediction
+from slantlab_ml.encoder.shared import SharedEncoder, shared_encoder
+from slantlab_ml.encoder.spec import EncoderSpec
+from slantlab_ml.events.predict import Extraction, extract
 from slantlab_ml.home import private_folder, written_aside
+from slantlab_ml.manifest import STARTER
+from slantlab_ml.presets import QUICK
 from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.training.loop import Run
 from slantlab_ml.training.schedule import Schedule
-
-Flags = list[list[bool]]  # by article, then by sentence
 
 
 def saved_as(inputs: object) -> Path:
     """Where the result for these inputs is kept. A change to the models' code gives another place."""
     digest = hashlib.sha256(msgspec.json.encode(inputs))
-    for package in ("bias", "events", "explain", "leaning", "training"):
+    for package in ("bias", "events", "explain", "leaning", "select", "training"):
         for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
             digest.update(source.read_bytes())
     return private_folder("evaluations") / digest.hexdigest()[:24]
@@ -42,18 +44,31 @@ class CrossValidation:
     encoder: SharedEncoder
     progress: Progress
 
+    @classmethod
+    def of(
+        cls, documents: Sequence[Document], starter: Bundle, spec: EncoderSpec, progress: Progress
+    ) -> "CrossValidation":
+        """The starter gives the graphs. Its extractor has seen neither bias corpus."""
+        extractions = [
+            extract(starter.extractor, starter.encoder.read(document))
+            for document in tracked(documents, "Building the event graphs", progress)
+        ]
+        return cls(documents, extractions, shared_encoder(spec, progress), progress)
+
     def examples(self, settings: BiasSettings) -> list[BiasExample]:
         return [
             BiasExample.of(self.encoder.read(document), document.known, extraction, settings)
             for document, extraction in zip(self.documents, self.extractions, strict=True)
         ]
 
-    def flags(self, settings: BiasSettings, schedule: Schedule, folds: Sequence[int], stage: str) -> Flags:
+    def predictions(
+        self, settings: BiasSettings, schedule: Schedule, folds: Sequence[int], stage: str
+    ) -> list[Prediction]:
         """Each fold is tested once, while the fold before it chooses the epoch and the threshold."""
         count, examples = max(folds) + 1, self.examples(settings)
-        flags: dict[int, list[bool]] = {}
+        made: dict[int, Prediction] = {}
         for tested in tracked(range(count), stage, self.progress):
-            saved = saved_as([self._digest, settings, schedule, folds, tested])
+            saved = saved_as([self.digest, settings, schedule, folds, tested])
             if not saved.exists():
                 # 0 tests, 1 validates, and the rest train.
                 roles = [(tested - fold) % count for fold in folds]
@@ -62,19 +77,27 @@ class CrossValidation:
                 model = new_bias_model(settings, train, schedule)
                 train_bias(model, train, validation, schedule, Run())
                 result = {
-                    index: (model.probabilities([examples[index].input]) > float(model.threshold)).tolist()
+                    index: Prediction(
+                        bias=model.probabilities([examples[index].input]).tolist(), threshold=float(model.threshold)
+                    )
                     for index, role in enumerate(roles)
                     if role == 0
                 }
                 with written_aside(saved) as draft:
                     draft.write_bytes(msgspec.json.encode(result))
-            flags |= msgspec.json.decode(saved.read_bytes(), type=dict[int, list[bool]])
-        return [flags[index] for index in range(len(folds))]
+            made |= msgspec.json.decode(saved.read_bytes(), type=dict[int, Prediction])
+        return [made[index] for index in range(len(folds))]
 
     @cached_property
-    def _digest(self) -> str:
+    def digest(self) -> str:
         """Of everything that a fold's result depends on besides its settings."""
         digest = hashlib.sha256(msgspec.json.encode([self.documents, self.encoder.spec, self.encoder.fingerprint]))
         for extraction in self.extractions:
             digest.update(msgspec.json.encode(extraction.graph))
         return digest.hexdigest()
+
+
+def out_of_fold(documents: Sequence[Document], progress: Progress) -> list[Prediction]:
+    """Bias scores from models that never saw the article's story."""
+    validation = CrossValidation.of(documents, Bundle.load(STARTER, progress), QUICK.encoder, progress)
+    return validation.predictions(QUICK.bias, QUICK.bias_schedule, story_folds(documents), "Scoring out of fold")

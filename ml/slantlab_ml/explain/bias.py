@@ -17,7 +17,7 @@ from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.candidates import words
 from slantlab_ml.events.corrections import corrected
 from slantlab_ml.events.predict import extract
-from slantlab_ml.explain.explanation import BIAS, BIASED, Explanation, Feature
+from slantlab_ml.explain.explanation import BIAS, BIASED, SCORES, Explanation, Feature
 from slantlab_ml.progress import Progress, silent, tracked
 
 NEAREST_SENTENCES, MOST_WORDS, MOST_EDGES = 20, 120, 120
@@ -52,6 +52,9 @@ def explain_bias(
 ) -> Explanation:
     if not 0 <= sentence < len(document.sentences):
         raise SlantlabError(f"The article has {len(document.sentences)} sentences, numbered from 0.")
+    if sentence not in (kept := document.content_sentences):
+        raise SlantlabError("That sentence is page furniture, which the model does not read.")
+    asked, sentence, document = sentence, kept.index(sentence), document.content()
     rescorer = Rescorer(bundle, document, corrections or Labels())
     graph, own_words = rescorer.graph, words(document, [document.sentences[sentence]])
     others = sorted(range(len(document.sentences)), key=lambda other: abs(other - sentence))[1 : NEAREST_SENTENCES + 1]
@@ -68,8 +71,16 @@ def explain_bias(
     return Explanation(
         level=BIAS,
         model=bundle.manifest.name,
-        sentence=sentence,
+        sentence=asked,
         probabilities={BIASED: round(score, 4)},
         features=features,
         samples=len(features),
     )
+
+
+def rescore(bundle: Bundle, document: Document, corrections: Labels) -> Explanation:
+    scores = dict(
+        zip(document.content_sentences, Rescorer(bundle, document.content(), corrections).scores(), strict=True)
+    )
+    every = [round(scores.get(index, 0.0), 4) for index in range(len(document.sentences))]
+    return Explanation(level=SCORES, model=bundle.manifest.name, probabilities={}, features=[], scores=every)

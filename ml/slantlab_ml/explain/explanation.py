@@ -13,6 +13,7 @@ Level = Literal[
 LEVELS: tuple[Level, ...] = get_args(Level)
 DEFAULT_LEVEL: Level = "edus"
 SAMPLES, FEWEST_SAMPLES, MOST_SAMPLES = 1000, 50, 10_000
+SCORES = "scores"  # the level that only scores the sentences again
 BIAS, BIASED = "bias", "biased"  # the level and the one class of a sentence's explanation
 
 
@@ -33,6 +34,7 @@ class Explanation(Struct, kw_only=True):
     features: list[Feature]
     note: str | None = None  # why there are no features
     sentence: int | None = None
+    scores: list[float] = []  # of every sentence, under the corrected graph
     samples: int = 0
     seed: int = 0
     fit: float | None = None  # the share of the samples' variance that the saliencies account for

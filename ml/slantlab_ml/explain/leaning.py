@@ -21,7 +21,7 @@ _SAMPLES_AT_ONCE = 250
 
 
 def subject_of(bundle: Bundle, document: Document) -> Subject:
-    passage = bundle.encoder.read(document)
+    passage = bundle.encoder.read(document.content())
     edus = bundle.segmenter.segment(passage)
     if len(edus) > LARGEST_TREE:
         raise SlantlabError(f"The article has {len(edus):,} discourse units; explanations stop at {LARGEST_TREE:,}.")

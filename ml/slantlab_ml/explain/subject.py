@@ -14,7 +14,7 @@ from slantlab_ml.explain.explanation import Feature
 from slantlab_ml.leaning.inputs import Mask, Units
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.predict import ARCS_AT_ONCE, Probabilities, heads_of, probabilities
-from slantlab_ml.leaning.tree import ROOT
+from slantlab_ml.leaning.settings import ROOT
 from slantlab_ml.leaning.words import WORD
 from slantlab_ml.outlets import hide_masthead
 

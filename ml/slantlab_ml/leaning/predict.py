@@ -13,7 +13,8 @@ from torch import Tensor
 from slantlab_ml.leaning.calibration import apply_line
 from slantlab_ml.leaning.inputs import Units
 from slantlab_ml.leaning.model import LeaningModel, Structure
-from slantlab_ml.leaning.tree import ROOT, best_tree
+from slantlab_ml.leaning.settings import ROOT
+from slantlab_ml.leaning.tree import best_tree
 
 Probabilities = NDArray[np.float64]
 

@@ -2,6 +2,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+ROOT = -1  # the head of a tree's first unit
 DEFAULT_LABELS = ("left", "center", "right")
 _FEWEST_WORDS = 50
 

@@ -8,7 +8,8 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from torch import Tensor
 
-ROOT = -1
+from slantlab_ml.leaning.settings import ROOT
+
 _LOWEST_SCORE = -20.0  # below the best of its column, so that the Laplacian stays invertible
 
 

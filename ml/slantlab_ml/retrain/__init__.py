@@ -5,9 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from slantlab_ml.bias.model import BiasModel
 from slantlab_ml.bias.train import BiasExample, anchored, new_bias_model, train_bias
 from slantlab_ml.bundle import Bundle
-from slantlab_ml.document import Document
+from slantlab_ml.document import HELD_OUT, Document
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.examples import EventExample
 from slantlab_ml.events.predict import extract
@@ -16,33 +17,36 @@ from slantlab_ml.events.train import correct_extractor
 from slantlab_ml.leaning.examples import leaning_examples, without_furniture
 from slantlab_ml.leaning.train import new_leaning_model, train_leaning
 from slantlab_ml.manifest import STARTER, Component, Settings, seen_list
-from slantlab_ml.presets import CORRECT_BIAS, CORRECT_EXTRACTOR, CORRECT_LEANING, QUICK, Mode, in_mode
+from slantlab_ml.presets import CORRECT_BIAS, CORRECT_EXTRACTOR, CORRECT_LEANING, FRESH_BIAS, QUICK, Mode, in_mode
 from slantlab_ml.progress import tracked
-from slantlab_ml.retrain.measures import Measure, measure
+from slantlab_ml.retrain.measures import measure
 from slantlab_ml.retrain.split import Parts, replaces_starter, split
+from slantlab_ml.study.gate import Measure
 from slantlab_ml.training.loop import Run
+from slantlab_ml.training.schedule import Epoch, Schedule
 
 
 def retrain(
     documents: Sequence[Document], serving: Bundle, leaning_labels: Sequence[str], mode: Mode, data: str, run: Run
 ) -> tuple[Bundle, list[Measure]]:
-    """Training always begins at the starter, so a version depends on its snapshot alone."""
-    judged = [d for d in documents if any(label is not None for label in d.known.bias)]
-    leaned = [d for d in documents if d.known.leaning in leaning_labels]
-    graphs = [d for d in documents if d.known.events or d.known.rejected_events]
-    if not (judged or leaned or graphs):
-        raise SlantlabError("There is nothing to learn from: the annotators disagree on every label.")
+    """Training always begins at the starter, so a version depends on its snapshot alone. "dev" articles score it."""
+    documents = [document.content() for document in documents]
     bundle = Bundle.load(STARTER, run.progress)
     starter = bundle.manifest
     starter.name = data
+    judged = [d for d in documents if any(label is not None for label in d.known.bias)]
+    leaned = [d for d in documents if d.known.leaning in leaning_labels]
+    graphs = _trainable([d for d in documents if d.known.events or d.known.rejected_events])
 
     bias_afresh = replaces_starter(judged, starter.bias.seen_digests)
-    bias = split(judged, set() if bias_afresh else starter.bias.seen_digests)
+    bias = split(_trainable(judged), set() if bias_afresh else starter.bias.seen_digests)
     other_labels = set(leaning_labels) != set(starter.leaning.settings.labels)
     leaning_afresh = other_labels or replaces_starter(leaned, starter.leaning.seen_digests)
-    leaning = split(leaned, set() if leaning_afresh else starter.leaning.seen_digests)
-    held_out = set(map(id, bias.held_out))  # the bias model reads the extractor's graphs
-    graphs = [document for document in graphs if id(document) not in held_out]
+    leaning = split(_trainable(leaned), set() if leaning_afresh else starter.leaning.seen_digests)
+    if not (graphs or bias.train or leaning.train):
+        raise SlantlabError(
+            "There is nothing to learn from: every label is held out, or the annotators are tied on it."
+        )
 
     if graphs:
         _correct_extractor(bundle, graphs, mode, run)
@@ -50,7 +54,33 @@ def retrain(
         _train_bias(bundle, bias, mode, bias_afresh, run)
     if leaning.train:
         _train_leaning(bundle, leaning, tuple(leaning_labels) if leaning_afresh else None, mode, run)
-    return bundle, measure(bundle, serving, bias, leaning, graphs, run.progress)
+    bundle.round_as_stored()
+    development = [document for document in documents if document.part == "dev"]
+    return bundle, measure(bundle, serving, development, _trainable(documents), run.progress)
+
+
+def fit_bias(
+    starter: BiasModel,
+    train: Sequence[BiasExample],
+    validation: Sequence[BiasExample],
+    mode: Mode,
+    run: Run,
+    *,
+    afresh: bool,
+    seed: int = 0,
+) -> tuple[BiasModel, Schedule, list[Epoch]]:
+    """Goes on training `starter` in place, or else trains a new model of its shape."""
+    schedule, model = replace(in_mode(FRESH_BIAS if afresh else CORRECT_BIAS, mode), seed=seed), starter
+    if afresh:
+        model = new_bias_model(starter.settings, train, schedule)
+        model.threshold.copy_(starter.threshold)  # until validation articles give a better one
+    else:
+        train = [anchored(example, starter) for example in train]
+    return model, schedule, train_bias(model, train, validation, schedule, run)
+
+
+def _trainable(documents: Sequence[Document]) -> list[Document]:
+    return [document for document in documents if document.part not in HELD_OUT]
 
 
 def _correct_extractor(bundle: Bundle, documents: Sequence[Document], mode: Mode, run: Run) -> None:
@@ -59,23 +89,18 @@ def _correct_extractor(bundle: Bundle, documents: Sequence[Document], mode: Mode
     history = correct_extractor(bundle.extractor, examples, schedule, run)
     manifest = bundle.manifest
     manifest.extractor = _retrained(
-        manifest.extractor, [], False, schedule=schedule, data=manifest.name, history=history
+        manifest.extractor, documents, False, schedule=schedule, data=manifest.name, history=history
     )
 
 
 def _train_bias(bundle: Bundle, parts: Parts, mode: Mode, afresh: bool, run: Run) -> None:
     manifest, documents = bundle.manifest, [*parts.train, *parts.validation]
-    schedule, settings = in_mode(QUICK.bias_schedule if afresh else CORRECT_BIAS, mode), manifest.bias.settings
-    examples = []
+    settings, examples = manifest.bias.settings, []
     for document in tracked(documents, "Building the event graphs", run.progress):
         passage = bundle.encoder.read(document)
         examples.append(BiasExample.of(passage, document.known, extract(bundle.extractor, passage), settings))
     train, validation = examples[: len(parts.train)], examples[len(parts.train) :]
-    if afresh:
-        bundle.bias = new_bias_model(settings, train, schedule)
-    else:
-        train = [anchored(example, bundle.bias) for example in train]
-    history = train_bias(bundle.bias, train, validation, schedule, run)
+    bundle.bias, schedule, history = fit_bias(bundle.bias, train, validation, mode, run, afresh=afresh)
     manifest.bias = _retrained(manifest.bias, documents, afresh, schedule=schedule, data=manifest.name, history=history)
 
 

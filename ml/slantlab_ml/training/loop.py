@@ -26,6 +26,7 @@ class Run:
 
     progress: Progress = silent
     checkpoints: Path | None = None
+    on_epoch: Callable[[str, Sequence[Epoch]], None] | None = None  # given the head's name and its history so far
 
 
 def fit(
@@ -45,8 +46,7 @@ def fit(
     steps = epochs * steps_per_epoch
     optimiser = _optimiser(head, schedule)
     state = TrainingState(head, optimiser, run.checkpoints and run.checkpoints / f"{name}.safetensors")
-    on_cuda = head.device.type == "cuda"
-    precision = torch.autocast("cuda", torch.bfloat16, enabled=on_cuda and torch.cuda.is_bf16_supported(False))
+    pieces = 1
     while (epoch := len(state.history)) < epochs and state.epochs_since_best < schedule.patience:
         # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
         random = np.random.default_rng([schedule.seed, epoch])
@@ -60,24 +60,49 @@ def fit(
                 group["lr"] = group["peak_rate"] * (
                     1 if schedule.adagrad else _warm_then_decay(step, steps, schedule.warmup)
                 )
-            optimiser.zero_grad()
-            with precision:
-                value = loss([examples[index] for index in batch], random)
-            if not value.isfinite():
+            value, pieces = _gradients(head, [examples[index] for index in batch], loss, random, pieces)
+            if not math.isfinite(value):
                 raise SlantlabError(f"Training the {name} diverged at step {step}. Nothing was saved.")
-            torch.autograd.backward(value)
             torch.nn.utils.clip_grad_norm_(head.parameters(), 1.0)
             optimiser.step()
-            total += value.item()
+            total += value
         head.eval()
         with torch.no_grad():
             state.record(Epoch(total / steps_per_epoch, validate() if validate else None))
+        if run.on_epoch:
+            run.on_epoch(name, state.history)
         if (epoch + 1) % (epochs // schedule.epochs) == 0:  # a tiny set's many epochs are not each worth a checkpoint
             state.save()
     state.restore_best()
     head.eval()
     run.progress(f"Training the {name}", steps, steps)
     return state.history
+
+
+def _gradients(
+    head: Head,
+    batch: list[Example],
+    loss: Callable[[list[Example], np.random.Generator], Tensor],
+    random: np.random.Generator,
+    pieces: int,
+) -> tuple[float, int]:
+    """The batch's loss, and into how many pieces it had to be cut to fit the GPU's memory."""
+    half_precision = head.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+    while True:
+        head.zero_grad()
+        try:
+            total = 0.0
+            for piece in filter(None, (batch[start::pieces] for start in range(pieces))):
+                with torch.autocast("cuda", torch.bfloat16, enabled=half_precision):
+                    value = loss(piece, random) * (len(piece) / len(batch))
+                torch.autograd.backward(value)
+                total += value.item()
+            return total, pieces
+        except torch.OutOfMemoryError as error:
+            if pieces >= len(batch):
+                raise SlantlabError("The GPU has too little memory to train on even one article at a time.") from error
+        pieces *= 2
+        torch.cuda.empty_cache()
 
 
 def sample(count: int, most: int | None, random: np.random.Generator) -> Integers:

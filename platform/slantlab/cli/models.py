@@ -6,12 +6,24 @@ import click
 import msgspec
 from msgspec.structs import replace
 
-from slantlab.cli.terminal import check_new_folder, progress_bars, samples_option
+from slantlab.cli.options import samples_option
+from slantlab.cli.terminal import check_new_folder, progress_bars
 from slantlab_ml.explain.explanation import LEVELS
 from slantlab_ml.manifest import STARTER, read_manifest
 from slantlab_ml.presets import BASELINE_SCHEDULE, PRESETS
 
-BENCHMARKS = ("basil", "biasedsents", "events", "maven-ere", "gum", "allsides", "hyperpartisan", "explanations")
+BENCHMARKS = (
+    "basil",
+    "biasedsents",
+    "events",
+    "maven-ere",
+    "gum",
+    "allsides",
+    "hyperpartisan",
+    "explanations",
+    "active-learning",
+    "findings",
+)
 
 data_option = click.option(
     "--data",
@@ -55,6 +67,9 @@ def build_starter(data: Path, output: Path) -> None:
 @click.option("--baseline-epochs", type=click.IntRange(min=1), default=BASELINE_SCHEDULE.epochs, show_default=True)
 @click.option("--level", "levels", type=click.Choice(LEVELS), multiple=True, help="For explanations, only these.")
 @samples_option
+@click.option(
+    "--plot", type=click.Path(dir_okay=False, path_type=Path), help="For active learning, an SVG or PNG file."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the tables as JSON.")
 def evaluate(
     benchmark: str,
@@ -68,6 +83,7 @@ def evaluate(
     baseline_epochs: int,
     levels: tuple[str, ...],
     samples: int,
+    plot: Path | None,
     as_json: bool,
 ) -> None:
     """Print a paper's table beside our figures. A run that was stopped goes on where it was."""
@@ -77,7 +93,7 @@ def evaluate(
         encoder=replace(preset.encoder, name=encoder or preset.encoder.name),
         leaning=replace(preset.leaning, glove=glove or preset.leaning.glove),
     )
-    from slantlab_ml.evaluation import bias, events, explanations, leaning, segmenter
+    from slantlab_ml.evaluation import active_learning, bias, events, explanations, findings, leaning, segmenter
 
     with progress_bars() as progress:
         if benchmark in bias.CORPORA:
@@ -88,6 +104,10 @@ def evaluate(
             tables = events.evaluate_maven(data, preset, progress)
         elif benchmark == "explanations":
             tables = explanations.evaluate_explanations(data, levels, samples, progress)
+        elif benchmark == "active-learning":
+            tables = active_learning.evaluate_active_learning(data, plot, progress)
+        elif benchmark == "findings":
+            tables = findings.evaluate_findings(data, progress)
         elif benchmark == "gum":
             tables = segmenter.evaluate_gum(data, progress)
         else:

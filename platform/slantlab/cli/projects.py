@@ -2,46 +2,53 @@
 
 import json
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import click
 
-from slantlab.cli.terminal import (
-    check_new_folder,
-    format_option,
-    output_option,
-    paths_argument,
-    progress_bars,
-    report_skipped,
-    say,
-    write,
-)
+from slantlab.cli.options import format_option, output_option, pairs, paths_argument, reading_options, write
+from slantlab.cli.terminal import check_new_folder, progress_bars, say
 from slantlab.services.database import database
+from slantlab_annotations.formats.reading import Reading
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.presets import Mode
 
+if TYPE_CHECKING:
+    from slantlab_annotations.projects.models import Project
+
 project_argument = click.argument("name", metavar="PROJECT")
+_GROUPED_AT_ONCE = 5000  # articles; a larger import leaves that to a worker
 
 
 @click.command("import")
 @project_argument
 @paths_argument
-def import_(name: str, paths: tuple[Path, ...]) -> None:
+@reading_options
+@click.option("--wait", is_flag=True, help="Also wait for near-duplicates to be found, however large the import.")
+def import_(name: str, paths: tuple[Path, ...], reading: Reading, wait: bool) -> None:
     """Import files, folders or archives, creating the project if it is new."""
-    with database():
+    with database(), progress_bars() as progress:
+        import msgspec
         from django.db import transaction
 
-        from slantlab_annotations.imports.importing import import_paths
-        from slantlab_annotations.overview.status import status_of
+        from slantlab_annotations.imports.checking import LATER_KINDS, check_now
+        from slantlab_annotations.imports.importing import Report, import_paths
+        from slantlab_annotations.jobs.workers import unserved_queues
         from slantlab_annotations.projects.setup import find_or_create_project
 
         with transaction.atomic():
             project, _ = find_or_create_project(name)
-            report = import_paths(project, paths)
-        for message in report.skipped:
-            report_skipped(message)
+            record = import_paths(project, paths, reading, progress)
+            _audit(project, f"import {record}")
+        if wait or project.articles.count() <= _GROUPED_AT_ONCE:
+            check_now(record, progress)
+        report = msgspec.convert(record.report, Report)
+        for note in (note for kind in LATER_KINDS for note in report.notes.examples.get(kind, ())):
+            say(f"{note}.")
         click.echo(report)
-        if report.added and "analysis" in status_of(project).no_worker_for:
+        if not record.checked:
+            say("Near-duplicates and other languages are looked for next. The project's Import page will list them.")
+        if report.added and "bulk" in unserved_queues():
             say("No worker is running. The articles will be analysed once you run `slantlab up`.")
 
 
@@ -49,13 +56,26 @@ def import_(name: str, paths: tuple[Path, ...]) -> None:
 @project_argument
 @format_option
 @output_option
-def export(name: str, format_: str, output: Path | None) -> None:
-    """Write a project's articles, predictions and labels."""
+@click.option(
+    "--filter", "filters", multiple=True, metavar="NAME=VALUE", callback=pairs, help="Such as status=labelled."
+)
+@click.option(
+    "--annotators", type=click.Choice(["pseudonyms", "names", "none"]), default="pseudonyms", show_default=True
+)
+@click.option("--no-text", is_flag=True, help="Hashes in place of the articles' text; see `join-text`.")
+def export(
+    name: str, format_: str, output: Path | None, filters: dict[str, str], annotators: str, no_text: bool
+) -> None:
+    """Write a project's articles, predictions and labels. With --output, a dataset card goes beside them."""
     with database():
-        from slantlab_annotations.datasets import documents
+        from slantlab_annotations.datasets.exports import Export, exported, one_moment
+        from slantlab_annotations.http import from_fields
         from slantlab_annotations.projects.setup import find_project
 
-        write(documents.export(find_project(name)), format_, output)
+        given = filters | {"format": format_, "annotators": annotators, "text": str(not no_text)}
+        documents, about = exported(find_project(name), from_fields(((key, [v]) for key, v in given.items()), Export))
+        with one_moment():
+            write(documents, format_, output, about)
 
 
 @click.command()
@@ -71,11 +91,18 @@ def train(name: str, mode: Mode, output: Path | None) -> None:
         from slantlab_annotations.training.runs import train_now
         from slantlab_annotations.versions.store import copy_folder
 
-        version = train_now(find_project(name), mode, progress)
+        _audit(project := find_project(name), f"train {mode}")
+        version, outcome = train_now(project, mode, progress)
         if output:
             copy_folder(version.folder, output)
-        click.echo(json.dumps({"version": version.number, "scores": version.scores}, indent=2))
-        say(f"To make it serve: slantlab promote {version.project.slug} {version.number}")
+        click.echo(
+            json.dumps({"version": version.number, "serving": version.serving, "scores": version.scores}, indent=2)
+        )
+        say(
+            outcome
+            if version.serving
+            else f"{outcome}\nTo make it serve: slantlab promote {project.slug} {version.number}"
+        )
 
 
 @click.command()
@@ -90,4 +117,11 @@ def promote(name: str, number: int) -> None:
         if not (version := find_project(name).versions.filter(number=number).first()):
             raise SlantlabError(f"{name} has no version {number}.")
         runs.promote(version)
+        _audit(version.project, f"promote {number}")
         click.echo(f"New predictions now come from {version}.")
+
+
+def _audit(project: "Project", action: str) -> None:
+    from slantlab_annotations.accounts.models import AuditEntry
+
+    AuditEntry.objects.create(actor="the command line", project=project.slug, action=action)

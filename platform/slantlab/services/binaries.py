@@ -22,10 +22,10 @@ _USUAL_PLACES = (
 )
 
 
-def find_binaries(major: int | None, run_as: dict[str, Any]) -> Path:
-    """The folder of `initdb` and `pg_ctl`. A cluster opens only with the major version that made it."""
+def find_binaries(major: int | None, run_as: dict[str, Any], program: str = "postgres") -> Path:
+    """The folder of that program and its fellows. A cluster opens only with the major version that made it."""
     for folder in _candidates():
-        found = _major_version(folder, run_as)
+        found = _major_version(folder / program, run_as)
         if found and (found == major if major else found >= OLDEST):
             return folder
     return _install(major or INSTALLED)
@@ -39,9 +39,9 @@ def _candidates() -> Iterator[Path]:
         yield from sorted(Path("/").glob(pattern), reverse=True)
 
 
-def _major_version(folder: Path, run_as: dict[str, Any]) -> int | None:
+def _major_version(program: Path, run_as: dict[str, Any]) -> int | None:
     try:
-        answer = subprocess.run([folder / "postgres", "--version"], capture_output=True, text=True, cwd="/", **run_as)
+        answer = subprocess.run([program, "--version"], capture_output=True, text=True, cwd="/", **run_as)
     except OSError:
         return None
     version = re.search(r"\) (\d+)", answer.stdout)

@@ -11,7 +11,10 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
+from ipaddress import IPv4Address, IPv6Address
+from urllib.parse import urlsplit
 
+from slantlab.services import processes
 from slantlab.services.child import GRACE_SECONDS
 from slantlab.services.cluster import Cluster, lock
 from slantlab_ml.errors import SlantlabError
@@ -19,14 +22,13 @@ from slantlab_ml.home import home
 
 logger = logging.getLogger(__name__)
 
-HOST = "127.0.0.1"
-QUEUES = ("interactive", "bulk", "training")
+Address = IPv4Address | IPv6Address
 _START_SECONDS = 90
 
 
 class Child:
-    def __init__(self, name: str, arguments: list[str], shared: tuple[int, ...] = ()) -> None:
-        self.name, self._arguments, self._shared = name, arguments, shared
+    def __init__(self, name: str, arguments: list[str], gpu: str = "", shared: tuple[int, ...] = ()) -> None:
+        self.name, self._arguments, self._gpu, self._shared = name, arguments, gpu, shared
         self.start()
 
     def start(self) -> None:
@@ -36,8 +38,7 @@ class Child:
             stdout=sys.stderr,
             pass_fds=self._shared,
             start_new_session=True,
-            # Celery objects to root because of pickled messages, which are never accepted here.
-            env=os.environ | {"C_FORCE_ROOT": "1", "PYTHONWARNINGS": "ignore:You're running the worker with superuser"},
+            env=os.environ | processes.ENVIRONMENT | {"CUDA_VISIBLE_DEVICES": self._gpu},
         )
 
     def ask_to_stop(self) -> None:
@@ -53,37 +54,44 @@ class Child:
 
 
 @contextmanager
-def sole_listener(port: int) -> Iterator[socket.socket]:
-    """Claim the home and the port before any slow work, and keep the port across restarts of the web server."""
+def sole_use() -> Iterator[None]:
     with ExitStack() as stack:
         try:
             stack.enter_context(lock("up", fcntl.LOCK_EX | fcntl.LOCK_NB))
         except BlockingIOError as error:
             raise SlantlabError(f"Slantlab is already running on {home()}.") from error
-        listener = stack.enter_context(socket.socket())
+        yield
+
+
+@contextmanager
+def sole_listener(host: Address, port: int) -> Iterator[socket.socket]:
+    """Claim the home and the port before any slow work, and keep the port across restarts of the web server."""
+    with sole_use(), socket.socket(socket.AF_INET6 if host.version == 6 else socket.AF_INET) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
-            listener.bind((HOST, port))
+            listener.bind((str(host), port))
         except OSError as error:
             raise SlantlabError(
-                f"Port {port} is taken or not allowed ({error.strerror}). Choose one with --port."
+                f"Port {port} is taken or not allowed on {host} ({error.strerror}). Choose one with --port."
             ) from error
         yield listener
 
 
+def local_url(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
 @contextmanager
 def running(listener: socket.socket) -> Iterator[list[Child]]:
-    celery = ["celery", "--app=slantlab.celery", "--quiet"]
-    worker = [*celery, "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"]
-    web = ["gunicorn", "slantlab.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=8"]
-    web += ["--log-level=warning", "--graceful-timeout=3", "--no-control-socket"]
     children: list[Child] = []
     try:
-        children.append(Child("web server", web, (listener.fileno(),)))
-        for queue in QUEUES:
-            children.append(Child(f"{queue} worker", [*worker, f"--queues={queue}", f"--hostname={queue}@%h"]))
-        children.append(Child("scheduler", [*celery, "beat"]))
-        _await_web(children[0], listener.getsockname()[1])
+        children.append(Child("web server", processes.web(f"fd://{listener.fileno()}"), shared=(listener.fileno(),)))
+        _await_web(children[0], local_url(listener))  # first, so that it does not share the processor
+        for name, (queues, gpu) in processes.worker_plan(processes.find_gpus()).items():
+            children.append(Child(f"{name} worker", processes.worker(queues, name), gpu))
+        children.append(Child("scheduler", processes.SCHEDULER))
         yield children
     finally:
         for child in children:
@@ -109,11 +117,11 @@ def supervise(children: list[Child], cluster: Cluster | None) -> None:
                 child.start()
 
 
-def _await_web(web: Child, port: int) -> None:
+def _await_web(web: Child, url: str) -> None:
     deadline = time.monotonic() + _START_SECONDS
     while web.process.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError, HTTPException), closing(HTTPConnection(HOST, port, timeout=2)) as probe:
-            probe.request("GET", "/healthz")
+        with suppress(OSError, HTTPException), closing(HTTPConnection(urlsplit(url).netloc, timeout=2)) as probe:
+            probe.request("GET", "/healthz", headers={"Host": "localhost"})
             if probe.getresponse().status == 200:
                 return
         time.sleep(0.1)

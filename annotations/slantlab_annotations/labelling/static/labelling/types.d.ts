@@ -1,4 +1,5 @@
 export interface Span { start: number; end: number }
+export interface BiasedSpan extends Span { type?: string; target?: string; polarity?: string }
 export interface Relation { source: number; target: number; family: string; type: string; score?: number }
 export interface Graph { events: Span[]; relations: Relation[] }
 export interface Prediction extends Graph {
@@ -7,31 +8,68 @@ export interface Prediction extends Graph {
   leaning: Record<string, number> | null;
   leaning_note: string | null;
 }
-export interface Annotation extends Graph {
+
+/** As the API has them. */
+export interface Decisions extends Graph {
   bias: (boolean | null)[];
-  untouched: number[];
+  unsure: number[];
+  not_content: number[];
+  quoted: (boolean | null)[];
+  biased_spans: BiasedSpan[];
   rejected_events: Span[];
   leaning: string | null;
-  seconds: number | null;
+}
+export interface Draft extends Decisions { seconds: number | null }
+
+export type Answer = "biased" | "neutral" | "unsure" | "furniture";
+
+/** As the page has them. Events go by "start-end", and edges by "earlier later family". */
+export interface Labels {
+  answers: (Answer | null)[];
+  quoted: (boolean | null)[];
+  spans: BiasedSpan[];
+  events: Record<string, boolean>;
+  edges: Record<string, string>;
+  leaning: string | null;
 }
 
 export interface Work {
+  id: number;
+  state: string;
+  title: string;
   text: string;
+  source: string | null;
   sentences: Span[];
+  not_content: number[];
+  quoted: boolean[];
   leaning_labels: string[];
+  ask_details: boolean;
+  graph_review: boolean;
+  guidelines: number;
+  why: string;
   prediction: Prediction | null;
-  annotation: Annotation | null;
+  doubtful: number[];
+  edges_to_check: number[];
+  draft: Draft | null;
   revision: number;
+  submitted_revision: number | null;
+  writer: string;
+  sequence: number;
+  feedback: { bias: (boolean | null)[]; leaning: string | null } | null;
 }
-
-export type RelationTypes = Record<string, { family: string; inverse: string }>;
 
 /** One family's relation between two events, read from the earlier to the later. */
 export interface Edge {
-  source: number;
-  target: number;
+  source: string;
+  target: string;
   family: string;
+  type: string;
+  score: number;
   suggested?: string;
-  score?: number;
   decided?: string;
 }
+
+/** An edge as it is listed: read from `near`, and standing for the others between the same two clusters. */
+export interface Row { near: string; far: string; type: string; edges: Edge[] }
+
+export interface Pick<T> { words: string; hint: string; value: T }

@@ -1,94 +1,138 @@
-import { layOut } from "./article.js";
-import { find, percent } from "./dom.js";
-import { Draft } from "./draft.js";
-import { EdgePanel } from "./edges.js";
-import { handleFinishing } from "./finish.js";
-import { offerLeanings } from "./leaning.js";
+/** @import { Work } from "./types.js" */
+import { find } from "../dom.js";
+import { answerTo } from "../explanations/why.js";
+import { request } from "../request.js";
+import { ArticleView } from "./article-view.js";
+import { skip, submit } from "./finishing.js";
+import { GRAPH_ACTIONS, move } from "./graph-actions.js";
+import { confidence, paintGraph } from "./graph-panel.js";
+import { actionFor, sheet } from "./keys.js";
+import { SENTENCE_ACTIONS } from "./sentence-actions.js";
+import { paintSaving, paintSentence } from "./sentence-panel.js";
+import { Session } from "./session.js";
 
-const { work, types } = JSON.parse(find("#data", HTMLScriptElement).text);
-const draft = new Draft(work, types);
-const sentences = layOut(draft, find("#text", HTMLElement));
-const edges = new EdgePanel(draft);
-const finish = find("#finish", HTMLFormElement);
-let current = 0;
+const RESCORE_AFTER_MS = 600;
+const { api = "", pages = "", home = "", store = "", guidelines = "" } = find("#bench", HTMLElement).dataset;
 
-/** @param {number} index */
-function paint(index) {
-  const label = draft.bias[index];
-  sentences[index].classList.toggle("biased", label === true);
-  sentences[index].classList.toggle("neutral", label === false);
-  sentences[index].classList.toggle("suggested", label === null && draft.suggestion(index) === true);
+/** @type {Session} */
+let session;
+/** @type {ArticleView} */
+let article;
+/** @type {object | null} the graph whose scores have been asked for */
+let rescoring = null;
+let busy = false; // while an article is submitted and the next one fetched, no key may change it
+
+/** @param {Work} work */
+function open(work) {
+  session = new Session(work, `${api}assignments/${work.id}/`, store, () => paintSaving(session));
+  article = new ArticleView(session);
+  history.replaceState(null, "", `${pages}${work.id}/`);
+  scrollTo(0, 0);
+  paint();
+  if (work.state === "reopened") article.reveal();
 }
 
-/** @param {number} index */
-function select(index) {
-  sentences[current].removeAttribute("aria-current");
-  current = Math.min(Math.max(index, 0), sentences.length - 1);
-  sentences[current].setAttribute("aria-current", "true");
-  sentences[current].scrollIntoView({ block: "nearest" });
-  edges.show(current);
-
-  const { prediction } = draft.work;
-  const undecided = draft.bias.filter((label) => label === null).length;
-  find("#position", HTMLElement).textContent = `Sentence ${current + 1} of ${sentences.length}`;
-  find("#estimate", HTMLElement).textContent = prediction
-    ? `Suggested: ${draft.suggestion(current) ? "biased" : "not biased"}. `
-      + `The model gives it ${percent(prediction.bias[current])}, and flags above ${percent(prediction.threshold)}.`
-    : `${undecided} left to label.`;
-  find("#biased", HTMLElement).ariaPressed = String(draft.bias[current] === true);
-  find("#neutral", HTMLElement).ariaPressed = String(draft.bias[current] === false);
-  find("#accept-row", HTMLElement).hidden = !prediction || !undecided;
-  find("#accept-text", HTMLElement).textContent = `Accept the ${undecided} suggestion${undecided === 1 ? "" : "s"} that I left untouched`;
+function paint() {
+  const row = paintGraph(session);
+  article.paint(row ? [row.near, row.far] : []);
+  paintSentence(session);
+  paintSaving(session);
+  if (rescoring !== session.graph) rescore();
 }
 
-/**
- * @param {boolean | null} value
- * @param {number} step how far to move on afterwards
- */
-function label(value, step) {
-  draft.bias[current] = value;
-  paint(current);
-  select(current + step);
+/** Shows what the sentences would score with the annotator's edges. */
+function rescore() {
+  const [asking, { graph, corrections }] = [session, session];
+  rescoring = graph;
+  if (!session.work.prediction || !(corrections.events.length || corrections.rejected_events.length)) return;
+  setTimeout(async () => {
+    const answer = rescoring === graph && await answerTo(`${asking.url}explanation/`, { level: "scores", corrections }, () => rescoring === graph);
+    if (!answer?.explanation) return;
+    asking.rescored = answer.explanation.scores;
+    paintSentence(session);
+  }, RESCORE_AFTER_MS);
 }
 
-const shown = () => draft.bias[current] ?? draft.suggestion(current);
+/** @param {() => Promise<string>} finish gives where to go on to */
+async function leave(finish) {
+  busy = true;
+  try {
+    const where = await finish();
+    const next = where === "next" ? await request("POST", `${api}assignments/next/`) : null;
+    if (next?.status === 200 && next.data.guidelines === Number(guidelines)) open(next.data);
+    else if (where) location.assign(where === "stop" ? home : pages);
+  } finally {
+    busy = false;
+  }
+}
 
-/** @type {Record<string, () => void>} */
-const KEYS = {
-  j: () => select(current + 1),
-  k: () => select(current - 1),
-  b: () => label(true, 1),
-  n: () => label(false, 1),
-  f: () => label(!shown(), 0),
-  l: offerLeanings(draft),
-  " ": () => label(shown(), 1),
+/** @param {boolean} keepMine */
+async function settleConflict(keepMine) {
+  const { ok, data } = await request("GET", session.url);
+  if (!ok) return;
+  if (keepMine && JSON.stringify(data.sentences) === JSON.stringify(session.work.sentences)) return session.saver.overrule(data);
+  session.saver.discard();
+  open(data);
+}
+
+/** @type {Record<string, (session: Session) => unknown>} */
+const ACTIONS = {
+  ...SENTENCE_ACTIONS,
+  ...GRAPH_ACTIONS,
+  submit: () => leave(() => submit(session, Number(guidelines))),
+  skip: () => leave(() => skip(session)),
+  takeTheirs: () => settleConflict(false),
+  keepMine: () => settleConflict(true),
 };
 
+/** @param {(session: Session) => unknown} action */
+async function act(action) {
+  if (busy) return;
+  const [before, sentence] = [session, session.sentence];
+  const result = action(session);
+  if (result instanceof Promise) await result;
+  if (!session.work.graph_review) session.mode = "sentences";
+  paint();
+  if (session === before && session.sentence !== sentence) article.reveal();
+}
+
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-    event.preventDefault();
-    finish.requestSubmit();
-    return;
-  }
-  const action = KEYS[event.key.toLowerCase()];
-  const control = event.key === " " ? "select, input, button, summary" : "select";
-  const taken = event.target instanceof Element && event.target.matches(control);
-  if (!action || taken || event.ctrlKey || event.metaKey || event.altKey) return;
+  const onControl = event.target instanceof Element && event.target.matches(["Enter", " "].includes(event.key) ? "a, button, input" : "input");
+  const name = actionFor(event, session.mode !== "sentences");
+  if (!name || event.defaultPrevented || document.querySelector("dialog[open]") || (onControl && !event.ctrlKey && !/^[a-z]$/i.test(event.key))) return;
   event.preventDefault();
-  action();
+  act(ACTIONS[name]);
 });
 
-for (const [id, value] of /** @type {const} */ ([["#biased", true], ["#neutral", false]])) {
-  const button = find(id, HTMLButtonElement);
-  button.addEventListener("click", (event) => {
-    label(draft.bias[current] === value ? null : value, 0);
-    if (event.detail) button.blur(); // after a mouse click, Space must confirm rather than press this again
-  });
-}
-sentences.forEach((element, index) => {
-  element.addEventListener("click", () => select(index));
-  paint(index);
+addEventListener("click", ({ target, detail }) => {
+  if (!(target instanceof Element) || target.closest("dialog")) return;
+  /** @param {string} key */
+  const data = (key) => target.closest(`[data-${key}]`)?.getAttribute(`data-${key}`);
+  const [name, sentence, event, row] = ["do", "sentence", "event", "row"].map(data);
+  if (detail) target.closest("button")?.blur(); // after a mouse click, Space must label rather than press this again
+  if (name) act(ACTIONS[name]);
+  else if (row) {
+    act(() => {
+      if (session.mode === "sentences") session.mode = "edges";
+      move(session, Number(row) - session.row);
+    });
+  } else if (sentence && session.content.includes(Number(sentence))) {
+    act(() => {
+      session.select(Number(sentence));
+      Object.assign(session, event ? { mode: "edges", event, row: 0 } : { mode: "sentences", event: null });
+    });
+  } else if (target instanceof HTMLButtonElement && target.closest("#leanings")) {
+    act(() => session.change((labels) => { labels.leaning = labels.leaning === target.value ? null : target.value; }));
+  }
 });
-find("#accept", HTMLInputElement).checked = !work.annotation || work.annotation.untouched.length > 0;
-handleFinishing(draft, finish);
-select(0);
+
+confidence.addEventListener("input", paint);
+for (const activity of ["keydown", "pointerdown", "wheel"]) addEventListener(activity, () => session.noteActivity(true), { capture: true, passive: true });
+addEventListener("blur", () => session.noteActivity(true));
+addEventListener("focus", () => session.noteActivity(false));
+addEventListener("online", () => session.saver.flush());
+addEventListener("beforeunload", (event) => {
+  if (session.saver.pending && !localStorage.getItem(session.saver.store)) event.preventDefault();
+});
+find("#keys", HTMLElement).append(...sheet());
+open(JSON.parse(find("#work", HTMLScriptElement).text));

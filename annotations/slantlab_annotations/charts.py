@@ -1,0 +1,67 @@
+"""The geometry of the charts in `templates/charts`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
+
+from slantlab_ml.study.figure import Figure
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Round ticks that enclose some values, laid between two pixels."""
+
+    low: float
+    high: float
+    step: float
+    start: float
+    end: float
+
+    @classmethod
+    def around(cls, values: Sequence[float], start: float, end: float, least_step: float = 1e-3) -> "Axis":
+        rough = max((max(values) - min(values)) / 5, least_step)
+        step = next(s for factor in (1, 2, 5, 10) if (s := factor * 10 ** math.floor(math.log10(rough))) >= rough)
+        low = math.floor(min(values) / step) * step
+        return cls(low, max(math.ceil(max(values) / step) * step, low + step), step, start, end)
+
+    def at(self, value: float) -> float:
+        return round(self.start + (self.end - self.start) * (value - self.low) / (self.high - self.low), 1)
+
+    def ticks(self, percent: bool = False) -> list[tuple[float, str]]:
+        values = [self.low + n * self.step for n in range(round((self.high - self.low) / self.step) + 1)]
+        return [(self.at(v), f"{round(100 * v, 4):g}%" if percent else f"{round(v, 6):,g}") for v in values]
+
+
+def interval_chart(title: str, figures: Sequence[Figure], *, percent: bool = True) -> SafeString:
+    """A dot and a whisker for each figure. One without an interval is hollow."""
+    shown = [(figure, figure.value) for figure in figures if figure.value is not None]
+    if not shown:
+        return SafeString()
+    axis = Axis.around([0, *(x for f, value in shown for x in (f.low or 0, value, f.high or 0))], 210, 610)
+    rows = [
+        {
+            "name": figure.name,
+            "y": 18 + 28 * row,
+            "x": axis.at(value),
+            "whisker": None
+            if figure.low is None or figure.high is None
+            else (axis.at(figure.low), axis.at(figure.high)),
+            "label": f"{value:.1%}" if percent else f"{value:.2f}",
+        }
+        for row, (figure, value) in enumerate(shown)
+    ]
+    context = {"title": title, "rows": rows, "ticks": axis.ticks(percent), "bottom": 8 + 28 * len(rows)}
+    return render_to_string("charts/intervals.svg", context | {"unvalidated": any(f.low is None for f, _ in shown)})
+
+
+def line_chart(title: str, points: Sequence[tuple[float, float]], across: str, *, percent: bool = False) -> SafeString:
+    if not points:
+        return SafeString()
+    x = Axis.around([0, *(point[0] for point in points)], 56, 420, 1)
+    y = Axis.around([0, *(point[1] for point in points)], 150, 12, 1 if all(v == int(v) for _, v in points) else 1e-3)
+    dots = [(x.at(first), y.at(second)) for first, second in points]
+    context = {"title": title, "across": across, "dots": dots, "columns": x.ticks(), "lines": y.ticks(percent)}
+    return render_to_string("charts/line.svg", context)

@@ -1,0 +1,62 @@
+"""What goes into an export."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from django.db import connection, transaction
+from msgspec.structs import replace
+
+from slantlab_annotations.datasets.documents import each_document
+from slantlab_annotations.datasets.filters import Filters
+from slantlab_annotations.formats.textless import without_text
+from slantlab_annotations.formats.writers import NEED_TEXT
+from slantlab_annotations.formats.writers.card import About, Contents
+from slantlab_annotations.projects.models import Project
+from slantlab_ml.document import Document
+from slantlab_ml.errors import SlantlabError
+
+
+class Export(Filters, kw_only=True):
+    format: Literal["jsonl", "csv", "articles-csv", "parquet", "maven-ere", "label-studio"] = "jsonl"
+    annotators: Literal["pseudonyms", "names", "none"] = "pseudonyms"  # "none" leaves only the resolved labels
+    text: bool = True
+
+
+def exported(project: Project, export: Export) -> tuple[Iterator[Document], About]:
+    """The documents are read as they are used, which should be within `one_moment`."""
+    if not export.text and export.format in NEED_TEXT:
+        raise SlantlabError(f"The format {export.format} cannot do without the text.")
+    guidelines, articles = project.guidelines.latest("version"), export.of(project)
+    about = About(
+        project.name,
+        project.settings.licence,
+        str(export),
+        f"Version {guidelines.version}\n\n{guidelines.text}",
+        project.settings.leaning_labels,
+        work := Contents(),
+    )
+    members = project.annotations.exclude(user=None).values_list("author", "user__username").distinct()
+    names = (
+        {author: name for author, name in members if author.startswith("annotator-")}
+        if export.annotators == "names"
+        else {}
+    )
+
+    def documents() -> Iterator[Document]:
+        for document in work.counting(document for _, document in each_document(articles)):
+            own = [replace(made, annotator=names.get(made.annotator, made.annotator)) for made in document.annotations]
+            document.annotations = [] if export.annotators == "none" else own
+            yield document if export.text else without_text(document)
+
+    return documents(), about
+
+
+@contextmanager
+def one_moment() -> Iterator[None]:
+    """Whatever is read inside is as it was at the start."""
+    outermost = not connection.in_atomic_block
+    with transaction.atomic(), connection.cursor() as cursor:
+        if outermost:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield

@@ -1,0 +1,76 @@
+"""The filters of the article browser, of the API's lists and of exports."""
+
+import datetime
+from typing import Annotated, Literal, get_args
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from msgspec import Meta
+
+from slantlab_annotations.articles.columns import check_column, value_of
+from slantlab_annotations.articles.models import Article
+from slantlab_annotations.articles.search import matching
+from slantlab_annotations.http import Input
+from slantlab_annotations.labelling.models import Assignment, State
+from slantlab_annotations.projects.models import Project
+
+Text = Annotated[str, Meta(max_length=500)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Status = Literal["unlabelled", "in-progress", "labelled", "blind", "disputed", "adjudicated", "gold", "withdrawn"]
+
+STATUSES = get_args(Status)
+_STATUSES: dict[str, Q] = {
+    "unlabelled": Q(outcome=None),
+    "in-progress": Q(Exists(Assignment.objects.filter(article=OuterRef("pk"), state=State.OPEN))),
+    "labelled": Q(outcome__isnull=False),
+    "blind": Q(outcome__blind_rate__isnull=False) | Q(outcome__blind_leaning__isnull=False),
+    "disputed": Q(outcome__disputes__gt=0, outcome__adjudicated=False),
+    "adjudicated": Q(outcome__adjudicated=True),
+    "gold": Q(outcome__gold=True),
+}
+
+
+class Filters(Input, kw_only=True, omit_defaults=True):
+    q: Text = ""  # words in the title or the text
+    source: Text = ""
+    since: datetime.date | None = None
+    until: datetime.date | None = None
+    status: Status | None = None
+    label: Text = ""  # "biased", "not biased" or a leaning
+    min_score: Share | None = None  # the model's mean over the sentences
+    max_score: Share | None = None
+    part: Literal["train", "dev", "test"] | None = None
+    column: Text = ""  # with `value`
+    value: Text = ""
+
+    @property
+    def tells_of_labels(self) -> bool:
+        return bool(self.label or self.status) or self.min_score is not None or self.max_score is not None
+
+    def __str__(self) -> str:
+        chosen = {name: getattr(self, name) for name in Filters.__struct_fields__}
+        return ", ".join(f"{name} = {value}" for name, value in chosen.items() if value not in ("", None))
+
+    def of(self, project: Project) -> QuerySet[Article]:
+        check_column(project, self.column)
+        lookups = {
+            "source": self.source or None,
+            "date__gte": self.since,
+            "date__lte": self.until,
+            "prediction__rate__gte": self.min_score,
+            "prediction__rate__lte": self.max_score,
+            "part": self.part,
+            "withdrawn": self.status == "withdrawn",
+        }
+        labels = {
+            "": Q(),
+            "biased": Q(outcome__biased__gt=0),
+            "not biased": Q(outcome__biased=0, outcome__judged__gt=0),
+        }
+        articles = project.articles.filter(
+            _STATUSES.get(self.status or "", Q()),
+            labels.get(self.label, Q(outcome__leaning=self.label)),
+            **{name: value for name, value in lookups.items() if value is not None},
+        )
+        if self.column:
+            articles = articles.alias(value=value_of(self.column)).filter(value=self.value)
+        return matching(articles, self.q) if self.q else articles

@@ -1,0 +1,1 @@
+"""Explanations on request, kept for each model version."""

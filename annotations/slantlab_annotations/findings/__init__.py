@@ -1,0 +1,1 @@
+"""Rates and differences, with intervals, from the blind random sample."""

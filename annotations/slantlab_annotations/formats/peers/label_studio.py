@@ -1,0 +1,68 @@
+"""Label Studio's JSON export."""
+
+from typing import Any
+
+from slantlab_annotations.formats.peers.marks import LEANING, MARKS, Marks, from_utf16
+from slantlab_annotations.formats.reading import Record
+from slantlab_ml.document import Span
+from slantlab_ml.errors import SlantlabError
+
+PREDICTIONS = "\0predictions"
+CONDITIONS = "slantlab"  # in the data of our own exports: for each annotator, what Label Studio has no place for
+
+
+def recognises(record: Record) -> bool:
+    return isinstance(record.get("data"), dict) and "text" not in record
+
+
+def record_of(task: Record, file_stem: str) -> Record:
+    data = dict(task["data"])
+    ours = data.pop(CONDITIONS, None)
+    texts = [value for value in data.values() if isinstance(value, str)]
+    latest = {}  # one person may have submitted a task twice
+    for made in task.get("annotations") or task.get("completions") or []:
+        if not made.get("was_cancelled"):
+            marks = _marks(made, texts, ours)
+            latest[marks.annotator] = marks
+    return data | {MARKS: list(latest.values()), PREDICTIONS: len(task.get("predictions") or [])}
+
+
+def _marks(made: Record, texts: list[str], ours: Any) -> Marks:
+    author = made.get("completed_by") or ""
+    name = author.get("email") or author.get("id") if isinstance(author, dict) else author
+    marks = Marks(name if isinstance(name, str) else f"label-studio-{name}", unmarked_is_unknown=ours is not None)
+    for item in made["result"]:
+        value = item.get("value", {})
+        if item["type"] == "relation":
+            ends = (item["from_id"], item["to_id"])[:: -1 if item.get("direction") == "left" else 1]
+            marks.links += [(ends[0], ends[1], str(label)) for label in item.get("labels") or ["an unnamed relation"]]
+        elif item["type"] == "labels" and isinstance(value["start"], int):
+            marks.spans += [(item.get("id"), _placed(value, texts), str(label)) for label in value["labels"]]
+        elif item["type"] == "choices":
+            marks.choices += [(LEANING if item.get("from_name") == "leaning" else "") + c for c in value["choices"]]
+        elif item.get("from_name") == "annotator":
+            marks.annotator = str(value["text"][0])
+        else:
+            marks.choices.append(f"a result of the type {item['type']}")
+    given = (ours or {}).get(marks.annotator, {})
+    marks.conditions = {key: bool(given.get(key)) for key in ("adjudicated", "suggestions_shown")}
+    marks.conditions["suggestions_shown"] |= bool(made.get("parent_prediction"))
+    marks.conditions["seconds"] = made.get("lead_time")
+    return marks
+
+
+def _placed(value: Record, texts: list[str]) -> Span:
+    """Older exports count UTF-16 units, which shows in the words that a span should hold."""
+    span, words = Span(int(value["start"]), int(value["end"])), value.get("text")
+    if words is None:
+        return span
+
+    def holds(text: str, place: Span) -> bool:
+        return text[place.start : place.end].replace("\n", "\\n").split() == str(words).replace("\n", "\\n").split()
+
+    if any(holds(text, span) for text in texts):
+        return span
+    for text in texts:
+        if holds(text, shifted := from_utf16(text, span)):
+            return shifted
+    raise SlantlabError(f"the span from {span.start} to {span.end} does not hold its words, {words[:40]!r}")

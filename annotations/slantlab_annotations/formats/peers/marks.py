@@ -1,0 +1,114 @@
+"""What span tools store, and what it means here."""
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+from slantlab_ml.document import Annotation, BiasedSpan, Document, Span
+from slantlab_ml.errors import SlantlabError
+from slantlab_ml.events.corrections import EdgeKey, indexed
+from slantlab_ml.leaning.settings import DEFAULT_LABELS
+from slantlab_ml.relations import FAMILIES, FAMILY_OF, NONE, TYPES, inverse
+
+MARKS = "\0marks"  # where a record keeps them; no file's own field is called this
+IGNORE, LEANING = "ignore", "leaning:"
+SPAN_MEANINGS = ("biased", "not biased", "unsure", "not content", "lexical", "informational", "event", "no event")
+REJECTIONS = {f"not {family}": family for family in FAMILIES}
+MEANINGS = (*SPAN_MEANINGS, *TYPES, *REJECTIONS, IGNORE)
+_ALSO = {"bias": "biased", "neutral": "not biased", "unbiased": "not biased", "non biased": "not biased"}
+_ALSO |= {"trigger": "event", "cause": "causes", "subevent": "contains", "coref": "coreference", "equiv": "coreference"}
+_ALSO |= {kind.replace("_", " "): kind for kind in TYPES}
+
+
+@dataclass
+class Marks:
+    """One person's."""
+
+    annotator: str
+    spans: list[tuple[Hashable, Span, str]] = field(default_factory=list)  # id, place and label
+    links: list[tuple[Hashable, Hashable, str]] = field(default_factory=list)
+    choices: list[str] = field(default_factory=list)  # labels of the whole article
+    conditions: dict[str, Any] = field(default_factory=dict)  # fields of an `Annotation`
+    unmarked_is_unknown: bool = False
+
+
+def check_meanings(labels: dict[str, str]) -> None:
+    for label, meaning in labels.items():
+        if meaning not in MEANINGS and not (meaning.startswith(LEANING) and meaning != LEANING):
+            raise SlantlabError(
+                f"{label!r} cannot mean {meaning!r}. Use {LEANING}NAME or one of: {', '.join(MEANINGS)}."
+            )
+
+
+def from_utf16(text: str, span: Span) -> Span:
+    """A browser counts an emoji as two."""
+    ends = list(accumulate((1 + (letter > "\uffff") for letter in text[: span.end]), initial=0))
+    return Span(*(sum(end < offset for end in ends) for offset in (span.start, span.end)))
+
+
+def annotation_of(
+    marks: Marks, document: Document, mapped: dict[str, str], unknown: Callable[[str], None]
+) -> Annotation:
+    def meaning_of(label: str, allowed: Callable[[str], object]) -> str:
+        plain = " ".join(label.casefold().replace("_", " ").replace("-", " ").split())
+        meaning = mapped.get(label) or (LEANING + plain if plain in DEFAULT_LABELS else _ALSO.get(plain, plain))
+        meaning = label if label.startswith(LEANING) and label not in mapped else meaning
+        if not allowed(meaning) and meaning != IGNORE:
+            unknown(label)
+        return meaning if allowed(meaning) else IGNORE
+
+    made = Annotation(annotator=marks.annotator, **marks.conditions)
+    if made.seconds is not None and not (isinstance(made.seconds, int | float) and math.isfinite(made.seconds)):
+        made.seconds = None
+    spans = [(key, span, meaning_of(label, SPAN_MEANINGS.__contains__)) for key, span, label in marks.spans]
+    for _, span, meaning in spans:
+        if meaning != IGNORE and not 0 <= span.start < span.end <= len(document.text):
+            raise SlantlabError(f"the span from {span.start} to {span.end} is empty or outside the text")
+    _label_sentences(made, document, [(span, meaning) for _, span, meaning in spans], marks.unmarked_is_unknown)
+    events, edges = (
+        {key: span for key, span, meaning in spans if meaning == "event"},
+        dict[EdgeKey, tuple[str, float | None]](),
+    )
+    for source, target, label in marks.links:
+        kind = meaning_of(label, lambda meaning: meaning in TYPES or meaning in REJECTIONS)
+        if kind != IGNORE and not (source in events and target in events):
+            unknown(f"{label}, between spans that are not events")
+        elif kind != IGNORE and (first := events[source]) != (second := events[target]):
+            family, kind = (REJECTIONS[kind], NONE) if kind in REJECTIONS else (FAMILY_OF[kind], kind)
+            edges[min(first, second), max(first, second), family] = (kind if first < second else inverse(kind), None)
+    graph = indexed(set(events.values()), edges)
+    made.events, made.relations = graph.events, graph.relations
+    made.rejected_events = sorted({span for _, span, meaning in spans if meaning == "no event"} - set(made.events))
+    whole = ("biased", "not biased") if len(document.sentences) == 1 else ()  # of a sentence, filed as an article
+    for label in marks.choices:
+        meaning = meaning_of(label, lambda meaning: meaning.startswith(LEANING) or meaning in whole)
+        if meaning in whole:
+            made.bias = [meaning == "biased"]
+        elif meaning != IGNORE:
+            made.leaning = meaning.removeprefix(LEANING)
+    return made
+
+
+def _label_sentences(made: Annotation, document: Document, spans: list[tuple[Span, str]], partial: bool) -> None:
+    """Someone who marked only what is biased has said that the rest is not."""
+    said: dict[int, str] = {}
+    for span, meaning in sorted(spans, key=lambda row: row[1] in ("biased", "lexical", "informational")):
+        if meaning in ("event", "no event", IGNORE):
+            continue
+        for index in range(document.sentence_at(span.start), document.sentence_at(span.end - 1) + 1):
+            sentence = document.sentences[index]
+            if (start := max(span.start, sentence.start)) < (end := min(span.end, sentence.end)):
+                kind: Any = meaning if meaning in ("lexical", "informational") else ""
+                said[index] = "biased" if kind else meaning
+                if said[index] == "biased" and (kind or Span(start, end) != sentence):
+                    made.biased_spans.append(BiasedSpan(start, end, kind))
+    if said:
+        rest = "not biased" if not partial and "biased" in said.values() and "not biased" not in said.values() else ""
+        answers = [said.get(index, rest) for index in range(len(document.sentences))]
+        made.bias = [{"biased": True, "not biased": False}.get(answer) for answer in answers]
+        made.unsure, made.not_content = (
+            [i for i, a in enumerate(answers) if a == kind] for kind in ("unsure", "not content")
+        )
+        made.biased_spans.sort()

@@ -1,0 +1,77 @@
+"""What a user chose about how files are read, and what reading them has to report."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from slantlab_ml.errors import SlantlabError
+
+Record = dict[str, Any]
+Records = Iterator[tuple[str, Record]]  # each with its place in the file
+Kind = Literal[
+    "already there",
+    "near-duplicate",
+    "empty",
+    "cut off",
+    "not English",
+    "refused",
+    "summary only",
+    "date not understood",
+    "unknown label",
+    "prediction set aside",
+]
+MOST_EXAMPLES = 1000  # of a kind
+
+
+class Choices(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    columns: dict[str, str] = {}  # a field, and the column that holds it; "" leaves the field empty
+    labels: dict[str, str] = {}  # another tool's label, and what it means here
+    dates: Literal["day-first", "month-first"] | None = None
+
+
+class Notes(Struct):
+    counts: dict[str, int] = {}
+    examples: dict[str, list[str]] = {}
+    unknown_labels: dict[str, int] = {}
+
+    def add(self, kind: Kind, message: str) -> None:
+        self.counts[kind] = self.counts.get(kind, 0) + 1
+        if self.counts[kind] <= MOST_EXAMPLES:
+            self.examples.setdefault(kind, []).append(message)
+
+
+@dataclass
+class Reading:
+    choices: Choices = field(default_factory=Choices)
+    notes: Notes = field(default_factory=Notes)
+    listener: Callable[[str], None] | None = None  # told of each note at once
+    columns: Counter[str] = field(default_factory=Counter)  # those met so far
+
+    def note(self, kind: Kind, place: str, detail: object) -> None:
+        self.notes.add(kind, f"{place}: {detail}")
+        if self.listener:
+            self.listener(f"{place}: {detail}")
+
+    def unknown_label(self, place: str, label: str) -> None:
+        counts, label = self.notes.unknown_labels, label[:100]
+        if label not in counts and len(counts) < MOST_EXAMPLES:
+            self.note("unknown label", place, f"the label {label!r} means nothing here until you map it")
+            counts[label] = 0
+        if label in counts:
+            counts[label] += 1
+
+
+class PlacedError(SlantlabError):
+    def __init__(self, place: str, problem: object) -> None:
+        super().__init__(f"{place}: {problem}")
+
+
+class NoArticleError(SlantlabError):
+    """The record is sound, but holds no article. It is reported and the rest go on."""
+
+    def __init__(self, kind: Kind, reason: str) -> None:
+        super().__init__(reason)
+        self.kind = kind

@@ -1,0 +1,107 @@
+"""The dataset card: what someone who is handed the files needs to know to trust them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from slantlab_annotations.formats.writers.losses import Losses
+from slantlab_ml.document import Annotation, Document
+from slantlab_ml.leaning.settings import DEFAULT_LABELS
+from slantlab_ml.study.figure import Figure
+from slantlab_ml.study.resolution import people_of
+
+_MOST_FOR_AGREEMENT = 2000  # articles
+
+
+@dataclass
+class About:
+    name: str = "Articles"
+    licence: str = ""
+    filters: str = ""
+    guidelines: str = ""
+    leaning_labels: Iterable[str] = DEFAULT_LABELS
+    annotations: "Contents | None" = None  # counted before they were left out of the files
+
+
+@dataclass
+class Contents:
+    counts: Counter[str] = field(default_factory=Counter)
+    origins: Counter[str] = field(default_factory=Counter)
+    chosen: Counter[str] = field(default_factory=Counter)
+    leanings: Counter[str] = field(default_factory=Counter)
+    shared: list[list[Annotation]] = field(default_factory=list)
+    blind: int = 0
+
+    def counting(self, documents: Iterable[Document]) -> Iterator[Document]:
+        for document in documents:
+            self.counts.update({"Articles": 1, "Sentences": len(document.sentences)})
+            if document.part:
+                self.counts[f"Articles in the {document.part} part"] += 1
+            if document.labels:
+                self._count_labels(document)
+            yield document
+
+    def _count_labels(self, document: Document) -> None:
+        labels, people = document.known, people_of(document.annotations)
+        self.counts.update(
+            {
+                "Labelled articles": 1,
+                "Labelled sentences": sum(label is not None for label in labels.bias),
+                "Biased sentences": sum(map(bool, labels.bias)),
+                "Labelled events": len(labels.events) + len(labels.rejected_events),
+                "Labelled relations": len(labels.relations),
+            }
+        )
+        self.leanings.update(made.leaning for made in (labels, *document.annotations) if made.leaning)
+        if provenance := labels.provenance:
+            tallies = [tally for tally in (*provenance.bias, provenance.leaning) if tally]
+            self.counts["Unresolved ties"] += sum(not tally.origin for tally in tallies) + provenance.tied_relations
+            self.origins.update(tally.origin for tally in provenance.bias if tally and tally.origin)
+        self.chosen.update(made.selected_by or "not recorded" for made in people)
+        self.blind += sum(not made.suggestions_shown for made in people)
+        if len(people) > 1 and len(self.shared) < _MOST_FOR_AGREEMENT:
+            self.shared.append(people)
+
+
+def card_of(about: About, contents: Contents, format_: str, losses: Losses) -> str:
+    work = about.annotations or contents
+    sections = {
+        "Licence": _text(about.licence) or "None was stated. The articles' texts remain their publishers'.",
+        "Contents": _table(contents.counts) + (f"\n\nFiltered by: {_text(about.filters)}" if about.filters else ""),
+        "Labels": "An adjudication decides; otherwise a strict majority does, and a tie stays unknown. What nobody "
+        "reviewed is unknown, not negative: that goes for sentences, events and relations alike. Predictions are a "
+        "model's estimates and never labels. The sentence labels' origins:\n\n" + _table(contents.origins),
+        "How articles were chosen": f"Of {work.chosen.total():,} annotations, {work.blind:,} were made without seeing "
+        "a suggestion. Only a random sample stands for the whole corpus.\n\n" + _table(work.chosen),
+        "Agreement": _agreement(work.shared),
+        f"What {format_} cannot hold": f"Left out: {losses}." if losses.total() else "Nothing was left out.",
+        "Guidelines": "\n".join(f"    {line}" for line in about.guidelines.splitlines()) or "None were recorded.",
+    }
+    return f"# {_text(about.name)}\n\nWritten by Slantlab.\n" + "".join(
+        f"\n## {t}\n\n{b}\n" for t, b in sections.items()
+    )
+
+
+def _agreement(shared: list[list[Annotation]]) -> str:
+    if not shared:
+        return "No article was labelled by two people."
+    from slantlab_ml.study.agreement import agreements  # numpy, which `convert` otherwise does without
+
+    def spelt(figure: Figure) -> str:
+        return (
+            figure.note
+            or f"{figure.value:.2f} ({figure.low:.2f} to {figure.high:.2f}), on {figure.articles:,} articles"
+        )
+
+    lines = [f"- {_text(kind.name)}, {f.name.lower()}: {spelt(f)}" for kind in agreements(shared) for f in kind.alpha]
+    return "Krippendorff's α before adjudication, with 95% intervals:\n\n" + "\n".join(lines)
+
+
+def _table(counts: Counter[str]) -> str:
+    return "| | Count |\n|---|---|" + "".join(f"\n| {_text(name)} | {count:,} |" for name, count in counts.items())
+
+
+def _text(words: str) -> str:
+    """Inert in Markdown."""
+    return re.sub(r"[\\`*\[\]<>|&]", r"\\\g<0>", " ".join(words.split()))

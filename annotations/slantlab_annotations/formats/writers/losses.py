@@ -1,0 +1,33 @@
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from slantlab_ml.document import Document, Labels
+from slantlab_ml.study.resolution import sentence_answers
+
+_IN_LABELS: dict[str, Callable[[Labels], int]] = {
+    "sentence labels": lambda labels: len(sentence_answers(labels)),
+    "voice marks": lambda labels: sum(mark is not None for mark in labels.quoted),
+    "biased spans": lambda labels: len(labels.biased_spans),
+    "events": lambda labels: len(labels.events),
+    "rejected events": lambda labels: len(labels.rejected_events),
+    "relations": lambda labels: len(labels.relations),
+    "leaning labels": lambda labels: int(bool(labels.leaning)),
+}
+_IN_DOCUMENT: dict[str, Callable[[Document], int]] = {
+    "annotators' own annotations": lambda document: len(document.annotations),
+    "predictions": lambda document: int(bool(document.prediction)),
+    "predicted graphs and trees": lambda document: int(bool(document.prediction)),
+    "metadata values": lambda document: len(document.meta),
+}
+
+
+class Losses(Counter[str]):
+    def count(self, document: Document, *names: str) -> None:
+        for name in names:
+            self[name] += _IN_LABELS[name](document.known) if name in _IN_LABELS else _IN_DOCUMENT[name](document)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name}: {count:,}" for name, count in self.items() if count)
+
+
+Writer = Callable[[Iterable[Document], Losses], Iterator[bytes]]

@@ -1,0 +1,91 @@
+"""CSV, with a row for each sentence or for each article."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+
+from slantlab_annotations.formats.writers.losses import Losses
+from slantlab_ml.document import Document
+from slantlab_ml.quotations import quoted_sentences
+from slantlab_ml.study.resolution import BIASED, NOT_BIASED, sentence_answers
+
+_ARTICLE = ("title", "source", "url", "date", "story", "part")
+_GRAPH = ("biased spans", "events", "rejected events", "relations", "predicted graphs and trees")
+
+
+def csv_lines(header: Sequence[str], groups: Iterable[Iterable[Sequence[object]]]) -> Iterator[bytes]:
+    """A piece for each group of rows. The byte-order mark tells a spreadsheet that this is UTF-8."""
+    yield ("\ufeff" + ",".join(header) + "\r\n").encode()
+    for rows in groups:
+        csv.writer(piece := io.StringIO()).writerows(map(_inert, row) for row in rows)
+        yield piece.getvalue().encode()
+
+
+def write_sentences(documents: Iterable[Document], losses: Losses) -> Iterator[bytes]:
+    def rows(document: Document) -> Iterator[Sequence[object]]:
+        losses.count(document, *_GRAPH, "metadata values")
+        labels, prediction, content = document.known, document.prediction, set(document.content_sentences)
+        shared, quoted = (
+            [document.id, *(getattr(document, name) for name in _ARTICLE)],
+            quoted_sentences(document, labels),
+        )
+        own = {made.annotator: sentence_answers(made) for made in document.annotations}
+        for index, span in enumerate(document.sentences):
+            tally = labels.provenance.bias[index] if labels.provenance and labels.provenance.bias else None
+            yield [
+                *shared,
+                *(index, span.start, span.end, document.quote(span), index in content, quoted[index]),
+                labels.bias[index] if labels.bias else None,
+                *(
+                    (tally.origin or "tie", *(tally.votes.get(a, 0) for a in (BIASED, NOT_BIASED)))
+                    if tally
+                    else [None] * 3
+                ),
+                _json({name: answers[index] for name, answers in own.items() if index in answers}),
+                labels.leaning,
+                prediction.bias[index] if prediction and prediction.bias else None,
+            ]
+
+    own = "number start end sentence is_content quoted biased origin "
+    own += "votes_for votes_against annotators leaning model_score"
+    return csv_lines(["article_id", *_ARTICLE, *own.split()], map(rows, documents))
+
+
+def write_articles(documents: Iterable[Document], losses: Losses) -> Iterator[bytes]:
+    def row(document: Document) -> list[Sequence[object]]:
+        losses.count(document, *_GRAPH, "sentence labels", "voice marks", "annotators' own annotations")
+        bias, prediction = [label for label in document.known.bias if label is not None], document.prediction
+        counts = len(document.content_sentences), len(bias), sum(bias) if bias else None
+        model = (sum(prediction.flags), prediction.likeliest_leaning) if prediction else (None, None)
+        fields = (getattr(document, name) for name in _ARTICLE)
+        chance, digest = (value or None for value in (document.inclusion_probability, document.text_sha256))
+        return [
+            [
+                document.id,
+                *fields,
+                *counts,
+                document.known.leaning,
+                *model,
+                chance,
+                _json(document.meta),
+                digest,
+                document.text,
+            ]
+        ]
+
+    own = "sentence_count labelled biased leaning model_flags model_leaning "
+    own += "inclusion_probability metadata text_sha256 text"
+    return csv_lines(["id", *_ARTICLE, *own.split()], map(row, documents))
+
+
+def _json(values: dict[str, object] | dict[str, str]) -> str:
+    return msgspec.json.encode(values).decode() if values else ""
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if isinstance(cell, str) and (cell.lstrip()[:1] in tuple("=+-@＝＋－＠") or cell[:1] in ("\t", "\r")):
+        return f"'{cell}"
+    return int(cell) if isinstance(cell, bool) else cell

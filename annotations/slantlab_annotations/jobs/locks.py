@@ -1,0 +1,35 @@
+"""PostgreSQL's advisory locks, which end with their holder's connection."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+
+from django.db import connection
+
+
+class Lock(IntEnum):
+    ARTICLES = 1  # of a project, while they are added or regrouped
+    ANALYSIS = 2  # of an article
+    MIGRATIONS = 3
+
+
+def hold(lock: Lock, key: int) -> None:
+    """Until the transaction ends."""
+    _ask("pg_advisory_xact_lock", lock, key)
+
+
+@contextmanager
+def held(lock: Lock, key: int, *, wait: bool = True) -> Iterator[bool]:
+    """Yields whether it was had."""
+    had = _ask("pg_advisory_lock" if wait else "pg_try_advisory_lock", lock, key) is not False
+    try:
+        yield had
+    finally:
+        if had and not connection.needs_rollback:
+            _ask("pg_advisory_unlock", lock, key)
+
+
+def _ask(function: str, lock: Lock, key: int) -> object:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}(%s::bigint)", [lock << 56 | key])
+        return cursor.fetchone()[0]

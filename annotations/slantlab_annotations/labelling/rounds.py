@@ -1,0 +1,109 @@
+"""Named batches of articles for chosen people."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.shortcuts import get_object_or_404
+from msgspec import Meta, Struct
+
+from slantlab_annotations.accounts.models import User
+from slantlab_annotations.articles.columns import in_use
+from slantlab_annotations.articles.models import Stage
+from slantlab_annotations.http import ConflictError, Input, Name, Page, Paging, paged
+from slantlab_annotations.labelling.drawing import issue_ticket
+from slantlab_annotations.labelling.models import Assignment, Round, Selection
+from slantlab_annotations.labelling.pool import request_selection
+from slantlab_annotations.projects.access import ANNOTATE, MANAGE, Access, allow
+from slantlab_annotations.projects.models import Project
+from slantlab_ml.errors import SlantlabError
+
+
+class NewRound(Input):
+    name: Name
+    members: list[str] = []  # usernames
+    kind: Literal["pilot", "batch", "practice"] = "pilot"
+    articles: Annotated[int, Meta(ge=1, le=1000)] = 10
+    blind: bool = True  # otherwise each article is blind by the project's share
+
+
+class RoundState(Struct):
+    id: int
+    name: str
+    kind: str
+    members: list[str]
+    articles: int
+    done: int
+    created_at: datetime
+
+
+def annotators_of(project: Project) -> QuerySet[User]:
+    members = project.memberships.filter(active=True, role__in=ANNOTATE).values("user")
+    return User.objects.filter(Q(pk__in=members) | Q(is_superuser=True), is_active=True).order_by("username")
+
+
+@allow(MANAGE)
+def list_rounds(access: Access, query: Paging) -> Page[RoundState]:
+    """The project's rounds, newest first."""
+    return paged(access.request, _counted(access.project), query, _state, "-id")
+
+
+@allow(MANAGE)
+@transaction.atomic
+def create_round(access: Access, body: NewRound) -> RoundState:
+    """Give some people a batch, which comes before their other work. Its articles are drawn at random."""
+    project, members = access.project, list(annotators_of(access.project).filter(username__in=body.members))
+    project.lock()
+    if not members or len(members) < len(set(body.members)):
+        raise SlantlabError("Choose one or more of the people who can annotate in this project.")
+    if project.rounds.filter(name=body.name).exists():
+        raise ConflictError(f"There is already a round called {body.name!r}.")
+    if practice := body.kind == "practice":
+        settled = Q(outcome__adjudicated=True) | Q(outcome__imported_bias=True)
+        had = Assignment.objects.filter(article=OuterRef("pk"), user__in=members)
+        suitable, kind = (
+            in_use(project).filter(settled, ~Exists(had)),
+            "adjudicated or imported labels and are new to them",
+        )
+    else:
+        suitable, kind = (
+            in_use(project).filter(part="train").exclude(stage=Stage.DRAWN),
+            "no annotator yet and are not held out",
+        )
+    articles = list(suitable.order_by("stage", "lot").values_list("pk", flat=True)[: body.articles])
+    if len(articles) < body.articles:
+        raise SlantlabError(f"Only {len(articles):,} articles have {kind}.")
+    made = project.rounds.create(name=body.name, kind=body.kind)
+    made.members.set(members)
+    for article in articles:
+        selected_by, blind = Selection.PRACTICE if practice else Selection.ROUND, body.blind or practice or None
+        ticket = issue_ticket(project, article, selected_by, blind=blind, round=made)
+        ticket.wanted = min(ticket.wanted, len(members)) if body.kind == "batch" else len(members)
+        ticket.save(update_fields=["wanted"])
+    request_selection(project)
+    return _state(_counted(project).get(pk=made.pk))
+
+
+@allow(MANAGE)
+@transaction.atomic
+def close_round(access: Access, key: int) -> None:
+    """End a round early. Its work stays, and the articles that nobody began go back to the queue."""
+    access.project.lock()
+    tickets = get_object_or_404(access.project.rounds, pk=key).tickets
+    unbegun = tickets.filter(assignments=None)
+    articles = access.project.articles.filter(pk__in=list(unbegun.values_list("article", flat=True)))
+    unbegun.delete()
+    tickets.update(done=True)
+    articles.filter(tickets=None).update(stage=Stage.FRESH)
+    articles.filter(tickets=None, outcome__judged__gt=0).update(stage=Stage.CAME_LABELLED)
+
+
+def _counted(project: Project) -> QuerySet[Round]:
+    counts = {"articles": Count("tickets"), "done": Count("tickets", filter=Q(tickets__done=True))}
+    return project.rounds.annotate(**counts).prefetch_related("members")
+
+
+def _state(row: Round) -> RoundState:
+    names = sorted(member.username for member in row.members.all())
+    return RoundState(row.pk, row.name, row.kind, names, vars(row)["articles"], vars(row)["done"], row.created_at)

@@ -1,0 +1,111 @@
+/** @import { Session } from "./session.js" */
+/** @import { Answer } from "./types.js" */
+import { asked, find, make } from "../dom.js";
+import { showWhy } from "../explanations/why.js";
+import { request } from "../request.js";
+import { leaningScores } from "./sentence-panel.js";
+
+/**
+ * @param {Session} session
+ * @param {Answer | null} answer
+ * @param {number} step how far to move on afterwards
+ */
+function label(session, answer, step) {
+  const { sentence, text } = session;
+  session.change((labels) => {
+    labels.answers[sentence] = answer;
+    if (answer !== "biased") labels.spans = labels.spans.filter((span) => text.sentenceAt(span.start) !== sentence);
+  });
+  session.move(step);
+}
+
+/**
+ * The next of these sentences, going round.
+ * @param {Session} session
+ * @param {number[]} sentences
+ */
+function jump(session, sentences) {
+  session.select(sentences.find((index) => index > session.sentence) ?? sentences[0]);
+}
+
+/** @param {Session} session */
+async function details(session) {
+  const { text, sentence } = session;
+  const [dialog, words] = [find("#details", HTMLDialogElement), text.words(sentence)];
+  if (!session.work.ask_details || !words.length) return;
+  const [first, last, type, polarity] = ["first", "last", "type", "polarity"].map((name) => find(`[name=${name}]`, HTMLSelectElement, dialog));
+  const target = find("[name=target]", HTMLInputElement, dialog);
+  for (const select of [first, last]) select.replaceChildren(...words.map((word) => new Option(text.quote(word))));
+  last.selectedIndex = words.length - 1;
+  find("#targets", HTMLElement).replaceChildren(...[...new Set(session.labels.spans.map((span) => span.target))].map((name) => new Option(name)));
+  const chosen = () => ({ start: words[Math.min(first.selectedIndex, last.selectedIndex)].start, end: words[Math.max(first.selectedIndex, last.selectedIndex)].end });
+  dialog.oninput = () => {
+    const [before, within, after] = text.around(chosen(), Infinity);
+    find("#span-preview", HTMLElement).replaceChildren(before, make("span", { className: "sentence biased" }, within), after);
+  };
+  dialog.onkeydown = (event) => {
+    if (event.key !== "Enter" || !(event.target instanceof HTMLSelectElement)) return;
+    event.preventDefault();
+    find("[value=add]", HTMLButtonElement, dialog).click();
+  };
+  dialog.dispatchEvent(new Event("input"));
+  const choice = await asked(dialog);
+  session.change((labels) => {
+    if (choice === "clear") labels.spans = labels.spans.filter((span) => text.sentenceAt(span.start) !== sentence);
+    if (choice !== "add") return;
+    labels.answers[sentence] = "biased";
+    labels.spans.push({ ...chosen(), type: type.value, polarity: polarity.value, target: target.value.trim() });
+  });
+}
+
+/** @param {Session} session */
+async function comment(session) {
+  const [dialog, earlier] = [find("#commenting", HTMLDialogElement), find("#threads", HTMLElement)];
+  const [text, flag] = ["text", "flag"].map((name) => find(`[name=${name}]`, HTMLInputElement, dialog));
+  earlier.replaceChildren();
+  request("GET", `${session.url}../../threads/?assignment=${session.work.id}`).then(({ ok, data }) => {
+    /** @type {{ author: string, text: string }[]} */
+    const messages = ok ? data.results.reverse().flatMap((/** @type {{ messages: [] }} */ thread) => thread.messages) : [];
+    earlier.prepend(...messages.map((message) => make("p", {}, make("strong", {}, message.author), ` ${message.text}`)));
+  });
+  // What was typed stays in the box until the server has it.
+  while (await asked(dialog) && text.value.trim()) {
+    const { ok, data } = await request("POST", `${session.url}comments/`, { text: text.value, flag: flag.checked, sentence: session.sentence });
+    if (ok) return find("form", HTMLFormElement, dialog).reset();
+    earlier.append(make("p", { className: "notice error", role: "alert" }, `It was not sent. ${data.detail}`));
+  }
+}
+
+/** @type {Record<string, (session: Session) => unknown>} */
+export const SENTENCE_ACTIONS = {
+  next: (session) => session.move(1),
+  previous: (session) => session.move(-1),
+  doubtful: (session) => {
+    const open = session.work.doubtful.filter((index) => session.undecided.includes(index));
+    jump(session, open.length ? open : session.undecided);
+  },
+  flagged: (session) => jump(session, session.undecided.filter((index) => session.suggestion(index) === "biased")),
+  biased: (session) => label(session, "biased", 1),
+  neutral: (session) => label(session, "neutral", 1),
+  unsure: (session) => label(session, "unsure", 1),
+  furniture: (session) => label(session, "furniture", 1),
+  confirm: (session) => label(session, session.labels.answers[session.sentence] ?? session.suggestion(session.sentence) ?? "neutral", 1),
+  clear: (session) => label(session, null, 0),
+  voice: (session) => session.change((labels) => {
+    const quoted = !session.isQuoted(session.sentence);
+    labels.quoted[session.sentence] = quoted === session.work.quoted[session.sentence] ? null : quoted;
+  }),
+  leaning: (session) => session.change((labels) => {
+    const suggested = leaningScores(session).map(([name]) => name);
+    const order = suggested.length ? suggested : session.work.leaning_labels;
+    labels.leaning = order[order.indexOf(labels.leaning ?? "") + 1] ?? null;
+  }),
+  details,
+  comment,
+  why: (session) => session.work.prediction && showWhy(`${session.url}explanation/`, { sentence: session.sentence, corrections: session.corrections }),
+  whyLeaning: (session) => session.work.prediction && showWhy(`${session.url}explanation/`),
+  undo: (session) => session.travel(0),
+  redo: (session) => session.travel(1),
+  guidelines: () => find("#guidelines", HTMLDialogElement).showModal(),
+  shortcuts: () => find("#shortcuts", HTMLDialogElement).showModal(),
+};

@@ -1,0 +1,1 @@
+"""What reviewers do: settle disagreements, answer comments, mend sentences, and watch agreement."""

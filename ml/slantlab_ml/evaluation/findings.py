@@ -1,0 +1,78 @@
+"""Whether the findings' intervals cover the truth, on corpora and samples drawn again and again from BASIL."""
+
+from collections import defaultdict
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from slantlab_ml.corpora.basil import read_basil
+from slantlab_ml.evaluation.folds import out_of_fold
+from slantlab_ml.evaluation.table import Row, Table
+from slantlab_ml.progress import Progress, tracked
+from slantlab_ml.quotations import quoted_sentences
+from slantlab_ml.study.estimates import Design, Group, Values, difference, estimate
+
+DRAWS = 4000
+_SKEW = 1.0  # added to the logits of the first outlet's sentences
+
+
+def evaluate_findings(root: Path, progress: Progress) -> list[Table]:
+    documents = list(read_basil(root))
+    scores = [np.array(prediction.bias) for prediction in out_of_fold(documents, progress)]
+    outlets, sizes = np.array([d.source for d in documents]), np.array([len(d.sentences) for d in documents], float)
+    odds = np.exp(_SKEW * (outlets == min(outlets)))
+    fair = np.array([d.known.bias.count(True) for d in documents], float), np.array([own.sum() for own in scores])
+    skewed = fair[0], np.array([(k * own / (k * own + 1 - own)).sum() for k, own in zip(odds, scores, strict=True)])
+    own_voice = (
+        np.array([np.array(d.known.bias, float) @ ~np.array(quoted_sentences(d, d.known)) for d in documents]),
+        np.array([own @ ~np.array(quoted_sentences(d)) for d, own in zip(documents, scores, strict=True)]),
+    )
+    cases = [
+        ("Coverage like BASIL's: 150 labelled of 6,000", fair, 6000, 50),
+        (f"The same with a model skewed against {min(outlets)}", skewed, 6000, 50),
+        ("The same without quotations", own_voice, 6000, 50),
+        ("BASIL's own 300 articles: 120 labelled", fair, None, 40),
+    ]
+    return [
+        Table(f"{title}, {DRAWS:,} draws", simulate(*totals, sizes, outlets, corpus, labelled, DRAWS))
+        for title, totals, corpus, labelled in tracked(cases, "Drawing samples", progress)
+    ]
+
+
+def simulate(
+    labels: Values, scores: Values, sizes: Values, outlets: np.ndarray, corpus: int | None, per_outlet: int, draws: int
+) -> list[Row]:
+    """A `corpus` of that many articles is drawn afresh each time; without one, the articles are the corpus."""
+    names, outlet = np.unique(outlets.astype(str), return_inverse=True)
+    groups = {"All": outlet >= 0} | {str(name): outlet == index for index, name in enumerate(names)}
+    truth = {name: labels[inside].sum() / sizes[inside].sum() for name, inside in groups.items()}
+    truth |= {f"{a} less {b}": truth[a] - truth[b] for a, b in combinations(names, 2)}
+    random, intervals = np.random.default_rng(0), defaultdict(list)
+    for _ in range(draws):
+        articles = random.integers(len(labels), size=corpus) if corpus else np.arange(len(labels))
+        strata = [articles[outlet[articles] == index] for index in range(len(names))]
+        sample = np.concatenate([random.choice(stratum, per_outlet, replace=False) for stratum in strata])
+        chances = (per_outlet / np.array(list(map(len, strata))))[outlet[sample]]
+        design = Design(chances, outlet[sample], np.arange(len(sample)), corpus_only=not corpus)
+        for helped in (True, False):
+            found = {}
+            for name, inside in groups.items():
+                members = articles[inside[articles]]
+                group = Group(inside[sample], sizes[members].sum(), scores[members].sum() if helped else None)
+                found[name] = estimate(design, labels[sample], scores[sample], sizes[sample], group)
+                intervals[name, helped].append(found[name].interval)
+            for a, b in combinations(names, 2):
+                intervals[f"{a} less {b}", helped].append(difference(found[a], found[b])[1:])
+    rows = []
+    for name, true in truth.items():
+        (low, high), alone = np.transpose(intervals[name, True]), np.diff(intervals[name, False]).mean()
+        figures = {
+            "True": 100 * true,
+            "Covered": 100 * np.mean((low <= true) & (true <= high)),
+            "Width": 100 * (high - low).mean(),
+            "Labels alone": 100 * alone,
+            "Labels saved, times": (alone / (high - low).mean()) ** 2,
+        }
+        rows.append(Row(name, {column: round(float(value), 2) for column, value in figures.items()}))
+    return rows

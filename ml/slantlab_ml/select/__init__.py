@@ -1,0 +1,1 @@
+"""Which articles, and which of their sentences and edges, are worth a person's time."""

@@ -1,0 +1,120 @@
+"""The one rule that turns annotations into the labels that are trained on and exported.
+
+Each sentence, event and edge is settled alone, by the highest rank that has a view on it: an adjudication, then
+people's own decisions, then labels that came in a file without an author, then suggestions accepted untouched.
+Within the rank a strict majority wins. Without one, the item stays unknown.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from slantlab_ml.document import Annotation, Document, Labels, Origin, Provenance, Span, Tally
+from slantlab_ml.events.corrections import EdgeKey, edges_by_span, indexed
+
+FROM_FILE = "imported"
+BIASED, NOT_BIASED, NOT_CONTENT = "biased", "not biased", "not content"
+EVENT, NO_EVENT = "event", "no event"
+_RANKS: dict[Origin, int] = {"untouched": 0, "imported": 1, "assisted": 2, "blind": 2, "adjudicated": 3}
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Settled:
+    answer: str | None
+    tally: Tally
+
+
+def people_of(annotations: Iterable[Annotation]) -> list[Annotation]:
+    """The annotations that are someone's own view, rather than a settling of others'."""
+    return [made for made in annotations if not made.adjudicated and made.annotator != FROM_FILE]
+
+
+def has_labels(labels: Labels) -> bool:
+    return bool(sentence_answers(labels) or event_answers(labels) or labels.leaning or labels.unsure)
+
+
+def sentence_answers(labels: Labels) -> dict[int, str]:
+    decided = {index: BIASED if label else NOT_BIASED for index, label in enumerate(labels.bias) if label is not None}
+    return decided | dict.fromkeys(labels.not_content, NOT_CONTENT)
+
+
+def event_answers(labels: Labels) -> dict[Span, str]:
+    return dict.fromkeys(labels.events, EVENT) | dict.fromkeys(labels.rejected_events, NO_EVENT)
+
+
+def edge_answers(labels: Labels) -> dict[EdgeKey, str]:
+    return {key: kind for key, (kind, _) in edges_by_span(labels).items()}
+
+
+def leaning_answers(labels: Labels) -> dict[None, str]:
+    return {None: labels.leaning} if labels.leaning else {}
+
+
+def resolve(annotations: Sequence[Annotation], document: Document) -> Labels | None:
+    if not annotations:
+        return None
+    count = len(document.sentences)
+    sentences = _settle(annotations, sentence_answers, untouched=True)
+    voices = _settle(annotations, lambda made: {i: str(q) for i, q in enumerate(made.quoted) if q is not None})
+    events = _settle(annotations, event_answers)
+    edges = _settle(annotations, edge_answers)
+    leaning = _settle(annotations, leaning_answers).get(None)
+
+    graph = indexed(
+        {event for event, settled in events.items() if settled.answer == EVENT},
+        {key: (settled.answer, None) for key, settled in edges.items() if settled.answer},
+    )
+    answers = [sentences[index].answer if index in sentences else None for index in range(count)]
+    bias = [answer == BIASED if answer in (BIASED, NOT_BIASED) else None for answer in answers]
+    quoted = {index: settled.answer == "True" for index, settled in voices.items() if settled.answer}
+    spans = {span for made in annotations for span in made.biased_spans if bias[document.sentence_at(span.start)]}
+    return Labels(
+        bias=bias,
+        untouched=[i for i, label in enumerate(bias) if label is not None and sentences[i].tally.origin == "untouched"],
+        unsure=sorted({index for made in annotations for index in made.unsure if index not in sentences}),
+        not_content=[index for index, answer in enumerate(answers) if answer == NOT_CONTENT],
+        quoted=[quoted.get(index) for index in range(count)] if quoted else [],
+        biased_spans=sorted(spans),
+        events=graph.events,
+        relations=graph.relations,
+        rejected_events=sorted(event for event, settled in events.items() if settled.answer == NO_EVENT),
+        leaning=leaning.answer if leaning else None,
+        provenance=Provenance(
+            [sentences[index].tally if index in sentences else None for index in range(count)],
+            [edges[key].tally for key in edges_by_span(graph)],
+            leaning.tally if leaning else None,
+            sum(settled.answer is None for settled in edges.values()),
+        ),
+    )
+
+
+def _origin(annotation: Annotation) -> Origin:
+    if annotation.adjudicated:
+        return "adjudicated"
+    return "imported" if annotation.annotator == FROM_FILE else "assisted" if annotation.suggestions_shown else "blind"
+
+
+def _settle(
+    annotations: Sequence[Annotation], answers: Callable[[Annotation], dict[Item, str]], *, untouched: bool = False
+) -> dict[Item, Settled]:
+    votes: dict[Item, list[tuple[Origin, str]]] = defaultdict(list)
+    for made in annotations:
+        origin, unseen = _origin(made), set[Hashable](made.untouched if untouched else ())
+        for item, answer in answers(made).items():
+            votes[item].append(("untouched" if item in unseen else origin, answer))
+    return {item: _winner(cast) for item, cast in votes.items()}
+
+
+def _winner(votes: list[tuple[Origin, str]]) -> Settled:
+    """The tally has the votes that decided it or, for an adjudication, those that the reviewer chose among."""
+    rank = max(_RANKS[origin] for origin, _ in votes)
+    counted = [vote for vote in votes if _RANKS[vote[0]] == rank]
+    [(answer, count)] = (tally := Counter(answer for _, answer in counted)).most_common(1)
+    if 2 * count <= len(counted):
+        return Settled(None, Tally(dict(tally)))
+    origin = min(origin for origin, given in counted if given == answer)  # "assisted" sorts before "blind"
+    before = Counter(given for other, given in votes if other != origin) if origin == "adjudicated" else tally
+    return Settled(answer, Tally(dict(before), origin))

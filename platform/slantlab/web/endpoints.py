@@ -1,0 +1,103 @@
+"""Everything under /api/v1/."""
+
+from django.urls import URLPattern, URLResolver, include, path
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from slantlab.web.routing import endpoint
+from slantlab_annotations.accounts import api as accounts
+from slantlab_annotations.datasets import api as datasets
+from slantlab_annotations.explanations import api as explanations
+from slantlab_annotations.findings import api as findings
+from slantlab_annotations.imports import api as imports
+from slantlab_annotations.indexing import api as indexing
+from slantlab_annotations.jobs import api as jobs
+from slantlab_annotations.labelling import api as labelling
+from slantlab_annotations.labelling import comments, rounds
+from slantlab_annotations.overview import administration, status
+from slantlab_annotations.projects import api as projects
+from slantlab_annotations.review import adjudication, mending, report
+from slantlab_annotations.training import api as training
+
+_article = [
+    endpoint("", get=datasets.get_article, patch=indexing.correct_metadata),
+    endpoint("adjudication/", get=adjudication.get_case, put=adjudication.adjudicate),
+    endpoint("explanation/", "api-why", get=explanations.stored_explanation, post=explanations.explain_article),
+    endpoint("gold/", put=adjudication.mark_gold),
+    endpoint("merge/", post=mending.merge_sentences),
+    endpoint("split/", post=mending.split_sentence),
+    endpoint("withdrawal/", put=mending.withdraw),
+]
+_assignment = [
+    endpoint("", get=labelling.get_assignment),
+    endpoint("annotation/", put=labelling.submit),
+    endpoint("comments/", post=comments.comment),
+    endpoint("draft/", put=labelling.save_draft),
+    endpoint("explanation/", post=explanations.explain_assignment),
+    endpoint("history/", get=labelling.history),
+    endpoint("skip/", post=labelling.skip),
+]
+_version = [
+    endpoint("model/", "api-model", get=training.download_version),
+    endpoint("promote/", post=training.promote),
+    endpoint("test/", post=training.score_on_test),
+    endpoint("training-set/", "api-training-set", get=training.training_set),
+]
+_project: list[URLPattern | URLResolver] = [
+    endpoint("", "api-project", get=status.project_status, delete=administration.delete_project),
+    endpoint("analyse/", post=training.analyse_everything),
+    endpoint("articles/", get=datasets.list_articles),
+    path("articles/<int:key>/", include(_article)),
+    endpoint("assignments/", get=labelling.list_assignments),
+    endpoint("assignments/next/", post=labelling.next_assignment),
+    path("assignments/<int:key>/", include(_assignment)),
+    endpoint("audit/", get=projects.audit_log),
+    endpoint("export/", "api-export", get=datasets.export),
+    endpoint("findings/", get=findings.get_findings),
+    endpoint("findings/csv/", "api-findings-csv", get=findings.findings_csv),
+    endpoint("findings/sentences/", get=findings.list_evidence),
+    endpoint("findings/svg/", "api-findings-svg", get=findings.findings_svg),
+    endpoint("furniture/", get=indexing.list_furniture),
+    endpoint("furniture/<int:key>/", patch=indexing.judge_furniture),
+    endpoint("guidelines/", get=projects.list_guidelines, post=projects.revise_guidelines),
+    endpoint("imports/", get=imports.list_imports, post=imports.upload),
+    endpoint("imports/<int:key>/", get=imports.get_import, put=imports.revise_import, delete=imports.discard_import),
+    endpoint("imports/<int:key>/preview/", get=imports.preview_import),
+    endpoint("invitations/", get=projects.list_invitations, post=projects.invite),
+    endpoint("invitations/<int:key>/", delete=projects.revoke_invitation),
+    endpoint("jobs/", get=jobs.list_jobs),
+    endpoint("jobs/<int:key>/", get=jobs.get_job),
+    endpoint("jobs/<int:key>/cancel/", post=jobs.cancel_job),
+    endpoint("jobs/<int:key>/log/", get=jobs.job_log),
+    endpoint("jobs/<int:key>/retry/", post=jobs.retry_job),
+    endpoint("members/", get=projects.list_members),
+    endpoint("members/<int:key>/", patch=projects.change_member),
+    endpoint("members/<int:key>/reset/", post=projects.reset_member),
+    endpoint("outlets/", get=indexing.list_outlets),
+    endpoint("outlets/merge/", post=indexing.merge_outlets),
+    endpoint("report/", get=report.get_report),
+    endpoint("retrain/", post=training.retrain),
+    endpoint("rounds/", get=rounds.list_rounds, post=rounds.create_round),
+    endpoint("rounds/<int:key>/close/", post=rounds.close_round),
+    endpoint("settings/", get=administration.get_settings, patch=administration.change_settings),
+    endpoint("snapshots/", get=datasets.list_snapshots, post=datasets.create_snapshot),
+    endpoint("snapshots/<int:key>/", get=datasets.get_snapshot, delete=datasets.delete_snapshot),
+    endpoint("snapshots/<int:key>/file/", "api-snapshot", get=datasets.download_snapshot),
+    endpoint("threads/", get=comments.list_threads),
+    endpoint("threads/<int:key>/", post=comments.reply, patch=comments.close_thread),
+    endpoint("versions/", get=training.list_versions),
+    path("versions/<int:number>/", include(_version)),
+]
+
+urlpatterns = [
+    endpoint("accounts/", get=accounts.list_accounts),
+    endpoint("accounts/<int:key>/", patch=accounts.change_account),
+    endpoint("accounts/<int:key>/reset/", post=accounts.reset_account),
+    endpoint("audit/", get=accounts.site_audit_log),
+    endpoint("demo/", post=imports.open_demo),
+    endpoint("projects/", get=projects.list_projects, post=projects.create_project),
+    path("projects/<str:slug>/", include(_project)),
+    path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    endpoint("status/", get=status.site_status),
+    endpoint("tokens/", get=accounts.list_tokens, post=accounts.create_token),
+    endpoint("tokens/<int:key>/", delete=accounts.revoke_token),
+]

@@ -1,0 +1,28 @@
+"""Filters that every template has."""
+
+from django import template
+
+register = template.Library()
+
+
+@register.filter
+def percent(share: float | None, digits: int = 0) -> str:
+    return f"{share:.{digits}%}" if isinstance(share, float | int) else ""
+
+
+@register.filter
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}".replace("-", "−")
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if not isinstance(seconds, float | int):
+        return ""
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 90
+        else f"{seconds / 60:.0f} min"
+        if seconds < 5400
+        else f"{seconds / 3600:.1f} h"
+    )

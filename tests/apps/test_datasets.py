@@ -1,0 +1,146 @@
+import hashlib
+import io
+import zipfile
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from slantlab_annotations.formats.writers.jsonl import write_jsonl
+from slantlab_annotations.imports.importing import import_paths
+from slantlab_annotations.projects.setup import create_project
+from tests.apps.conftest import API, PAGES, configure, documents, run_jobs
+
+
+def snapshot(client, **options):
+    made = client.call("POST", "snapshots/", **options).json()
+    run_jobs("snapshot")
+    content = client.get(f"{API}snapshots/{made['id']}/file/").getvalue()
+    assert hashlib.sha256(content).hexdigest() == client.read(f"snapshots/{made['id']}/")["checksum"]
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def test_an_export_imports_as_it_was(project, member, write, add_articles):
+    votes = [{"annotator": "a", "bias": [True, True], "untouched": [1]}, {"annotator": "b", "bias": [False, None]}]
+    add_articles([0.5, 0.5])
+    member("annotator").label(True, None, accept_suggestions=True, quoted=[True, None])
+    add_articles(
+        [0.5, 0.5], annotations=votes, labels={"bias": [True, False]}, desk={"city": [1, 2.5]}, date="2026-01-02"
+    )
+    add_articles(None, annotations=votes)
+    add_articles(None, labels={"leaning": "left"})
+    before, copy = documents(project), create_project("Copy")
+    assert [document.labels.bias for document in before] == [[True, False], [True, False], [None, True], [None, None]]
+    file = write("export.jsonl", b"".join(write_jsonl(before)))
+    import_paths(copy, [file])
+    assert documents(copy) == before
+    assert import_paths(project, [file]).report["annotations"] == 0
+
+
+@pytest.mark.parametrize(
+    ("query", "titles"),
+    [
+        ({"q": "ferries"}, "1"),
+        ({"q": '"talks failed" -ferry'}, "02"),
+        ({"source": "Lantern"}, "2"),
+        ({"since": "2026-01-02", "until": "2026-01-02"}, "1"),
+        ({"status": "unlabelled"}, "1"),
+        ({"status": "disputed"}, "2"),
+        ({"label": "biased"}, "0"),
+        ({"label": "left"}, "0"),
+        ({"min_score": "0.3", "order": "-score"}, "10"),
+        ({"order": "-date"}, "102"),
+        ({"column": "desk__'", "value": "city"}, "0"),
+        ({"column": "month", "value": ""}, "2"),
+    ],
+)
+def test_the_browsers_filters_page_by_page(member, add_articles, query, titles):
+    add_articles(
+        [0.4, 0.4], date="2026-01-01", labels={"bias": [True, False], "leaning": "left"}, **{"desk__'": "city"}
+    )
+    add_articles([0.9, 0.9], date="2026-01-02", text="Talks failed. Drivers struck the ferry.")
+    add_articles(None, source="Lantern", annotations=[{"bias": [label, False]} for label in (True, False)])
+    run_jobs("grouping", "search")
+    reader, found = member("reader"), ""
+    page = reader.read("articles/", limit=1, **query)
+    while True:
+        found += "".join(row["title"][-1] for row in page["results"])
+        if not page["next"]:
+            break
+        page = reader.get(page["next"]).json()
+    assert found == titles
+
+
+@pytest.mark.parametrize(
+    "query", [{"colour": "red"}, {"order": "text"}, {"since": "soon"}, {"cursor": "x"}, {"column": "none"}]
+)
+def test_only_declared_filters_are_taken(member, query):
+    assert member("reader").get(f"{API}articles/", query).status_code == 400
+
+
+def test_a_snapshot_never_changes_and_has_its_card(project, member, add_articles):
+    configure(project, overlap_share=1, blind_share=1, licence="CC BY 4.0")
+    add_articles(*[None] * 3, url="https://example.org/a")
+    admin, reader = member("admin"), member("reader")
+    admin.label(True, False)
+    member("annotator", "ada").label(False, False)
+    files = snapshot(reader, name="First", status="labelled", text=False)
+    assert not any(word in files["articles.jsonl"] for word in ("Talks", "ada", "admin"))
+    for fact in (
+        "CC BY 4.0",
+        "| Articles | 1 |",
+        "| Unresolved ties | 1 |",
+        "Of 2 annotations, 2 were made without",
+        "What counts as biased",
+        "Too little data",
+    ):
+        assert fact in files["README.md"]
+    admin.label(True, True)
+    assert reader.call("POST", "snapshots/", name="First").status_code == 409
+    assert reader.call("POST", "snapshots/", name="Named", annotators="names").status_code == 403
+    assert '"annotator":"ada"' in snapshot(admin, name="Named", annotators="names")["articles.jsonl"]
+    assert [row["name"] for row in reader.read("snapshots/")["results"]] == ["First"]
+    resolved = snapshot(reader, name="Resolved", annotators="none")
+    assert ("annotator-" in resolved["articles.jsonl"], "Of 3 annotations" in resolved["README.md"]) == (False, True)
+
+
+def test_markup_in_an_article_stays_text(member, add_articles):
+    markup = "</script><img src=x>"
+    [article] = add_articles(None, title=markup, text=markup, source=markup, labels={"bias": [True]})
+    admin = member("admin")
+    admin.call("POST", "guidelines/", text=f"{markup} [a](javascript:alert(1))")
+    pages = (
+        "articles/",
+        f"articles/{article.pk}/",
+        "findings/?by=source",
+        "findings/sentences/",
+        "outlets/",
+        "guidelines/",
+        "audit/",
+    )
+    for page in (*pages, f"review/{article.pk}/", "annotate/", "work/"):
+        text = admin.get(PAGES + page, follow=True).text
+        assert ("<img" in text, 'href="javascript' in text) == (False, False), page
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        f"{API}articles/",
+        f"{API}export/",
+        f"{API}threads/",
+        f"{API}findings/sentences/",
+        *(PAGES + page for page in ("", "articles/", "work/", "findings/?by=source", "imports/", "inbox/")),
+    ],
+)
+def test_queries_do_not_grow_with_the_data(member, add_articles, route):
+    admin, counts = member("admin"), []
+    for more in (2, 9):
+        for _ in add_articles(*[[0.5, 0.5]] * more, labels={"bias": [True, False]}, source=str):
+            admin.call("POST", f"assignments/{admin.label(True, True)['id']}/comments/", text="A note")
+        admin.get(route)
+        with CaptureQueriesContext(connection) as queries:
+            assert len(admin.get(route).getvalue()) > 300
+        counts.append(len(queries))
+    assert counts[0] == counts[1]

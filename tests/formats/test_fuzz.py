@@ -1,0 +1,78 @@
+"""Whatever a file holds, reading it gives documents or a message. `--hypothesis-profile=fuzz` tries far more."""
+
+import json
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from slantlab_annotations.formats.read import read_documents
+from slantlab_annotations.formats.writers import STREAMS
+from slantlab_annotations.formats.writers.losses import Losses
+from slantlab_ml.errors import SlantlabError
+from tests.formats.test_kinds import peer_file
+from tests.formats.test_read import CLEAN
+from tests.ml.test_evaluation import MAVEN
+
+NEXIS = (
+    "1 of 1 DOCUMENTS\n\nCourier\n\nMarch 14, 2026\n\nFerry\n\nLENGTH: 2 words\n\nIt sailed.\n\nLOAD-DATE: May 1, 2026"
+)
+FEED = "<rss><channel><item><title>A</title><pubDate>1 May 2026</pubDate>"
+FEED += "<description>It &lt;b&gt;sailed.</description></item></channel></rss>"
+OURS = {
+    "text": "Talks failed.",
+    "date": "1.2.2026",
+    "sentences": [{"start": 0, "end": 13}],
+    "not_content": [],
+    "part": "dev",
+    "prediction": {"bias": [0.5], "edus": [{"start": 0, "end": 13}], "tree": [-1]},
+    "annotations": [{"annotator": "a", "bias": [True]}],
+    "labels": {"bias": [True], "provenance": {"bias": [{"votes": {}}], "relations": [], "leaning": None}},
+}
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    max_leaves=4,
+)
+
+
+def survives(path):
+    with suppress(SlantlabError):
+        documents = list(read_documents([path]))
+        assert all(document.sentences for document in documents)
+        for writer, *_ in STREAMS.values():
+            assert b"".join(writer(documents, Losses()))
+
+
+def mutated(data, value):
+    """With one value, at any depth, replaced or removed."""
+    if not value or not isinstance(value, dict | list) or not data.draw(st.integers(0, 5)):
+        return data.draw(values)
+    key = data.draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
+    copy = value.copy()
+    if data.draw(st.integers(0, 7)):
+        copy[key] = mutated(data, value[key])
+    else:
+        del copy[key]
+    return copy
+
+
+@pytest.mark.parametrize("tool", ["doccano", "label studio", "maven", "ours"])
+@given(data=st.data())
+def test_damaged_records(write, tool, data):
+    sound = {"maven": MAVEN, "ours": OURS}.get(tool) or json.loads(peer_file(write, tool, 0).read_bytes())
+    survives(write("damaged.json", json.dumps(mutated(data, sound))))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "b.txt", "a.ann", "a.rss", "a.jsonl"])
+@given(
+    place=st.integers(0, 200),
+    cut=st.integers(0, 12),
+    junk=st.binary(max_size=6) | st.text('\n\t",;0 9<>/-', max_size=6).map(str.encode),
+)
+def test_damaged_bytes(write, name, place, cut, junk):
+    brat = peer_file(write, "brat", 0).with_suffix(".ann").read_text()
+    sound = {"a.csv": CLEAN, "b.txt": NEXIS, "a.ann": brat, "a.rss": FEED, "a.jsonl": json.dumps(OURS)}[name].encode()
+    place %= len(sound)
+    survives(write(name, sound[:place] + junk + sound[place + cut :]))

@@ -101,9 +101,11 @@ def test_a_saved_page_loses_its_menus(write):
     [
         '<rss xmlns:content="http://purl.org/rss/1.0/modules/content/"><channel><title>Courier</title>'
         "<item><title>Café</title>"
-        "<pubDate>Sat, 14 Mar 2026 23:30:00 -0500</pubDate><content:encoded><![CDATA[<p>One &amp; two.</p><p>Three.</p>]]>"
+        "<pubDate>Sat, 14 Mar 2026 23:30:00 -0500</pubDate>"
+        "<content:encoded><![CDATA[<p>One &amp; two.</p><p>Three.</p>]]>"
         "</content:encoded></item><item><description>It began […]</description></item></channel></rss>",
-        '<feed xmlns="http://www.w3.org/2005/Atom"><title>Courier</title><entry><title>Café</title><updated>2026-03-14T23:30:00-05:00'
+        '<feed xmlns="http://www.w3.org/2005/Atom"><title>Courier</title>'
+        "<entry><title>Café</title><updated>2026-03-14T23:30:00-05:00"
         '</updated><content type="html">&lt;p&gt;One &amp;amp; two.&lt;/p&gt;Three.</content></entry></feed>',
     ],
     ids=["rss", "atom"],

@@ -1,61 +1,33 @@
 """The product as users run it: real processes, each test module with a home of its own."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
-import tempfile
-import time
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from slantlab_ml.home import private_folder
-
-PATIENCE = 120  # seconds
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.2)
-    return result
-
-
-class Installation:
-    def __init__(self, home):
-        self.home = home
-        self.environment = os.environ | {"SLANTLAB_HOME": str(home)}
-
-    def run(self, *arguments, **environment):
-        command = [sys.executable, "-m", "slantlab", *map(str, arguments)]
-        return subprocess.run(command, env=self.environment | environment, capture_output=True, text=True)
-
-    @contextmanager
-    def up(self):
-        command = [sys.executable, "-m", "slantlab", "up", "--port", "0"]
-        with subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, text=True) as self.process:
-            try:
-                self.printed = ""
-                while "is ready" not in self.printed:
-                    self.printed += (line := self.process.stdout.readline())
-                    assert line, "`up` ended before it was ready"
-                self.url = re.search(r"http://127\.0\.0\.1:\d+", self.printed)[0]
-                self.password = "".join(re.findall(r"password: (\w+)", self.printed))
-                yield self
-            finally:
-                self.process.terminate()
+from tests.system.running import PATIENCE, Api, new_installation
 
 
 @pytest.fixture(scope="module")
 def installation():
-    with tempfile.TemporaryDirectory(prefix="slantlab tests é ") as home:
-        Path(home, "encoders").symlink_to(private_folder("encoders"))  # prepared once for all tests
-        yield Installation(Path(home))
+    with new_installation() as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def server(installation):
+    with installation.up():
+        yield installation
+
+
+@pytest.fixture(scope="module")
+def api(server):
+    """As the first admin."""
+    with Api.signed_in(server.url, "admin", server.password) as client:
+        yield client
 
 
 @pytest.fixture(scope="module")
@@ -70,27 +42,33 @@ def browser():
 
 
 @pytest.fixture
-def sign_in(browser, server):
+def visitor(browser, server):
+    """Opens a browser of its own. A script's error or a breach of the content security policy fails the test."""
     errors, contexts = [], []
 
-    def sign_in(username, password):
-        contexts.append(browser.new_context(base_url=server.url, viewport={"width": 1360, "height": 860}))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto("/")
-        page.get_by_label("Username").fill(username)
-        page.get_by_label("Password").fill(password)
-        page.get_by_role("button", name="Sign in").click()
-        expect(page.get_by_role("heading", name="Projects")).to_be_visible()
-        return page
+    def visitor(**options):
+        contexts.append(
+            browser.new_context(base_url=server.url, **{"viewport": {"width": 1360, "height": 860}} | options)
+        )
+        contexts[-1].on("weberror", lambda error: errors.append(error.error))
+        contexts[-1].on("console", lambda message: errors.extend([message.text] * ("Content Security" in message.text)))
+        return contexts[-1].new_page()
 
-    yield sign_in
+    yield visitor
     for context in contexts:
         context.close()
     assert errors == []
 
 
-@pytest.fixture(scope="module")
-def server(installation):
-    with installation.up():
-        yield installation
+@pytest.fixture
+def sign_in(visitor, server):
+    def sign_in(page=None, **options):
+        page = page or visitor(**options)
+        page.goto("/login/")
+        page.get_by_label("Username").fill("admin")
+        page.get_by_label("Password").fill(server.password)
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_role("heading", name="Projects")).to_be_visible()
+        return page
+
+    return sign_in

@@ -41,6 +41,34 @@ def test_import_train_and_export_without_a_server(installation, write, tmp_path)
     assert not (installation.home / "postgres/data/postmaster.pid").exists()
 
 
+def test_explain_gives_json_or_a_page_that_stands_alone(installation, write, demo, tmp_path):
+    article = write("a.txt", f"<b>Bold</b> words. {demo[0].text}")
+    [found] = records(installation.run("explain", article, "--level", "markers", "--samples", 50))
+    assert (found["level"], list(found["features"][0]["saliency"])) == ("markers", ["left", "center", "right"])
+    assert installation.run("explain", article, "--sentence", 0, "--html", tmp_path / "why.html").returncode == 0
+    page = (tmp_path / "why.html").read_text()
+    assert ("Lowers it by" in page, "<b>Bold" in page, "href=" in page, "src=" in page) == (True, False, False, False)
+
+
+def test_an_export_without_text_is_joined_back(installation, tmp_path):
+    installation.run("import", "demo", DEMO)
+    installation.run("export", "demo", "--no-text", "--output", tmp_path / "bare.jsonl")
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["bare.README.md", "bare.jsonl"]
+    assert records(installation.run("join-text", tmp_path / "bare.jsonl", DEMO)) == installation.exported("demo")
+
+
+def test_the_encoder_comes_from_a_folder_without_a_network(installation, tmp_path):
+    from huggingface_hub import hf_hub_download
+
+    for name in ("config.json", "model.safetensors", "tokenizer.json"):
+        (copy := tmp_path / "pretrained/FacebookAI/roberta-base" / name).parent.mkdir(parents=True, exist_ok=True)
+        copy.symlink_to(hf_hub_download("FacebookAI/roberta-base", name))
+    offline = {"HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "1", "SLANTLAB_PRETRAINED": str(tmp_path / "pretrained")}
+    assert records(installation.run("analyze", DEMO, SLANTLAB_HOME=str(tmp_path), **offline)) == records(
+        installation.run("analyze", DEMO)
+    )
+
+
 def test_failures_are_plain_messages(installation, write, tmp_path):
     bad = write("bad.jsonl", '{"text": "A."}\nnot json')
     with socket.create_server(("127.0.0.1", 0)) as taken:
@@ -52,6 +80,7 @@ def test_failures_are_plain_messages(installation, write, tmp_path):
             (("evaluate", "basil", "--data", tmp_path), {}, "does not hold BASIL"),
             (("up", "--port", taken.getsockname()[1]), {}, "is taken"),
             (("export", "x"), {"DATABASE_URL": f"postgresql:///x?host={tmp_path}"}, "The database did not answer"),
+            (("up", "--host", "0.0.0.0"), {}, "also give the public URL"),
             (("export", "x"), {"DATABASE_URL": "sqlite:///x"}, "DATABASE_URL must name a PostgreSQL database"),
             (
                 ("analyze", DEMO),
@@ -66,7 +95,8 @@ def test_failures_are_plain_messages(installation, write, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "unwanted"), [("slantlab.wsgi, slantlab.urls", "torch"), ("slantlab.cli", "torch django numpy")]
+    ("module", "unwanted"),
+    [("slantlab.wsgi, slantlab.web.urls", "torch scipy sklearn"), ("slantlab.cli", "torch django numpy")],
 )
 def test_what_starts_often_imports_nothing_heavy(installation, module, unwanted):
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)

@@ -1,4 +1,3 @@
-import json
 import os
 import signal
 import stat
@@ -10,7 +9,7 @@ import psutil
 import pytest
 
 from slantlab_annotations.imports.importing import DEMO
-from tests.system.conftest import wait_for
+from tests.system.running import wait_for
 
 pytestmark = pytest.mark.faults
 
@@ -18,10 +17,6 @@ pytestmark = pytest.mark.faults
 def healthy(server):
     with suppress(URLError, ConnectionError), urlopen(f"{server.url}/healthz", timeout=60) as response:
         return response.status == 200
-
-
-def postmaster(installation):
-    return psutil.Process(int((installation.home / "postgres/data/postmaster.pid").read_text().split()[0]))
 
 
 def gone(processes):
@@ -40,16 +35,12 @@ def test_up_restarts_what_dies_and_stops_everything(installation):
             assert stat.S_IMODE((installation.home / private).stat().st_mode) == 0o700
 
         launcher = psutil.Process(server.process.pid)
-        for process in (*launcher.children(), postmaster(installation)):
+        for process in (*launcher.children(), installation.postmaster()):
             process.kill()
         wait_for(lambda: healthy(server))
         assert installation.run("import", "demo", DEMO).returncode == 0
-        wait_for(
-            lambda: all(
-                json.loads(line)["prediction"] for line in installation.run("export", "demo").stdout.splitlines()
-            )
-        )
-        started = [*launcher.children(recursive=True), postmaster(installation)]
+        wait_for(lambda: all(article["prediction"] for article in installation.exported("demo")))
+        started = [*launcher.children(recursive=True), installation.postmaster()]
     assert server.process.returncode == 0
     wait_for(lambda: gone(started))
 

@@ -1,124 +1,121 @@
-import json
-from urllib.request import Request, urlopen
+"""A small study from start to finish, as its people would click through it."""
 
-import msgspec
+import csv
+import io
+import zipfile
+
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from slantlab_annotations.imports.importing import DEMO
-from slantlab_ml.document import Document
-from slantlab_ml.events.corrections import edges_by_span
-from slantlab_ml.select import uncertainty
-from tests.samples import jsonl
-from tests.system.conftest import wait_for
+from tests.system.running import PASSWORD, wait_for
 
 pytestmark = pytest.mark.browser
 
 
-def create_project(admin, name, file):
-    admin.get_by_label("Project name").fill(name)
-    admin.get_by_role("button", name="Create project").click()
-    admin.get_by_label("Files").set_input_files(file)
+def click(page, name):
+    page.get_by_role("link", name=name, exact=True).or_(page.get_by_role("button", name=name, exact=True)).first.click()
+
+
+def invited(admin, visitor, name):
+    click(admin, "People")
+    click(admin, "Make a link")
+    page = visitor()
+    page.goto(admin.locator("#secret").inner_text())
+    check_accessibility(page)
+    page.get_by_label("Username").fill(name)
+    for field in page.get_by_label("Password").all():
+        field.fill(PASSWORD)
+    click(page, "Create account and join")
+    return page
+
+
+def check_accessibility(page):
+    found = Axe().run(page).response["violations"]
+    assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == [], page.url
+
+
+def test_a_study(server, api, sign_in, visitor, demo, write):
+    rows = [["Harbour study"], [], ["Headline", "Words", "Outlet"], *([d.title, d.text, d.source] for d in demo)]
+    csv.writer(table := io.StringIO(), delimiter=";").writerows(rows)
+    admin, project = sign_in(), "projects/harbour/"
+    admin.get_by_label("Project name").fill("Harbour")
+    click(admin, "Create project")
+    admin.get_by_label("Files").set_input_files(write("messy.csv", table.getvalue(), "cp1252"))
+    click(admin, "Preview")
+    admin.get_by_role("combobox", name="Text").select_option("Words")
+    click(admin, "Preview again")
+    check_accessibility(admin)
     admin.get_by_role("button", name="Import").click()
+    expect(admin.locator("#added")).to_have_text("6")
+    click(admin, "Settings")
+    admin.get_by_label("Share of articles with overlap").fill("1")
+    admin.get_by_label("Share of articles without suggestions").fill("0")
+    click(admin, "Save settings")
+    api.wait_until_idle()
 
+    for name, key in (("ada", "b"), ("ben", "n")):
+        annotator = invited(admin, visitor, name)
+        click(annotator, "Start annotating")
+        expect(annotator.locator("#saved")).to_have_text("Saved")
+        title = annotator.get_by_role("heading", level=1).inner_text()
+        for pressed in (key, "l", "r", "x", "Escape", "c", *"Odd", "Enter"):
+            annotator.keyboard.press(pressed)
+        wait_for(lambda: len(api.call("GET", f"{project}threads/")["results"]) == 1 + (key == "n"))  # noqa: B023
+        for pressed in ("Enter", "Shift+Enter"):
+            annotator.keyboard.press(pressed)
+        expect(annotator.locator("#labelled")).to_have_text("1")
 
-def add_member(admin, name, role):
-    admin.get_by_role("link", name="People").click()
-    admin.get_by_label("Username").fill(name)
-    admin.get_by_label("Role").select_option(role)
-    admin.get_by_role("button", name="Save member").click()
-    return name, admin.locator("#secret").inner_text()
+    click(admin, "Review")
+    expect(admin.get_by_role("heading", level=1)).to_have_text(title)
+    check_accessibility(admin)
+    [before] = [article for article in api.exported(project) if article["labels"]]
+    flagged = before["prediction"]["bias"][0] > before["prediction"]["threshold"]
+    for pressed in ("2" if flagged else "1", "Enter"):
+        admin.keyboard.press(pressed)
+    expect(admin.get_by_role("heading", level=1)).to_have_text("No disagreement is waiting")
 
-
-def test_import_predict_correct_retrain_export(server, sign_in):
-    admin = sign_in("admin", server.password)
-    create_project(admin, "Harbour", DEMO)
-    expect(admin.locator("#analysed")).to_have_text("6")
-    expect(admin.get_by_text("No worker is alive")).to_be_hidden()
-    annotator, researcher = (sign_in(*add_member(admin, role, role)) for role in ("annotator", "reader"))
-
-    researcher.get_by_role("link", name="reader").click()
-    researcher.get_by_label("What is the token for?").fill("notebook")
-    researcher.get_by_role("button", name="Create token").click()
-    headers = {"Authorization": f"Bearer {researcher.locator('#secret').inner_text()}"}
-
-    def download(route):
-        with urlopen(Request(f"{server.url}/api/v1/projects/harbour/{route}/", headers=headers)) as response:
-            return {found.id: found for found in (msgspec.json.decode(line, type=Document) for line in response)}
-
-    before = max(download("export").values(), key=lambda d: uncertainty(d.prediction.bias, d.prediction.threshold))
-    suggested = [score > before.prediction.threshold for score in before.prediction.bias]
-    annotator.get_by_role("link", name="Harbour").click()
-    annotator.get_by_role("link", name="Start annotating").click()
-    expect(annotator.get_by_role("heading", level=1)).to_have_text(before.title)
-    expect(annotator.locator("#position")).to_have_text(f"Sentence 1 of {len(suggested)}")
-    for key in ("f", "j", "Space", "k", "k", "l", "l"):
-        annotator.keyboard.press(key)
-
-    rows = annotator.locator("#edges li")
-    in_order = rows.filter(has=annotator.locator("option:checked", has_text="before")).or_(
-        rows.filter(has=annotator.locator("option:checked", has_text="after"))
-    )
-    in_order.first.get_by_role("combobox").select_option("overlap")
-    in_order.first.get_by_role("button", name="Delete").click()
-    annotator.get_by_label("Relation", exact=True).select_option("contains")
-    annotator.get_by_label("To event").select_option(index=len(before.prediction.events) - 1)
-    annotator.get_by_role("button", name="Add edge").click()
-    for state in ("retyped", "deleted", "added"):
-        expect(rows.filter(has_text=state)).to_have_count(1)
-    annotator.get_by_role("button", name="Submit").click()
-    expect(annotator.get_by_role("heading", level=1)).not_to_have_text(before.title)
-
-    admin.get_by_role("link", name="Harbour").click()
-    expect(admin.locator("#labelled")).to_have_text("1")
-    admin.get_by_role("button", name="Retrain").click()
+    click(admin, "Models")
+    click(admin, "Retrain")
     expect(admin.get_by_text("Edge labels learnt")).to_be_visible()
-    assert download("export")[before.id].prediction == before.prediction
-    admin.get_by_role("button", name="Promote").click()
-    wait_for(lambda: {found.prediction.model for found in download("export").values()} == {"version 1"})
+    for number, model in ((1, "version 1"), (0, "starter")):
+        admin.locator(f"#version-{number}").get_by_role("button", name="Promote").click()
+        wait_for(lambda: {article["prediction"]["model"] for article in api.exported(project)} == {model})  # noqa: B023
+        [after] = [article for article in api.exported(project) if article["labels"]]
+        assert after["labels"]["bias"][0] is not flagged
+        assert (after["prediction"]["bias"][0] > after["prediction"]["threshold"]) == (flagged != bool(number))
 
-    after, [trained_on] = download("export")[before.id], download("versions/1/training-set").values()
-    assert trained_on.labels == after.labels
-    assert after.labels.bias == [not suggested[0], *suggested[1:]]
-    assert after.labels.untouched == list(range(2, len(suggested)))
-    decided = {kind: key for key, (kind, _) in edges_by_span(after.labels).items()}
-    assert set(decided) == {"overlap", "none", "contains"}
+    click(admin, "Articles")
+    click(admin, title)
+    click(admin, "Why this leaning?")
+    expect(admin.locator("#why .marked").first).to_contain_text(before["text"][:40])
+    check_accessibility(admin)
+    admin.keyboard.press("Escape")
 
-    assert after.labels.leaning == sorted(before.prediction.leaning, key=before.prediction.leaning.get)[1]
-    assert after.prediction.leaning[after.labels.leaning] > before.prediction.leaning[after.labels.leaning]
+    click(admin, "Export")
+    admin.get_by_label("Name", exact=True).fill("Final")
+    admin.get_by_label("Format").select_option("csv")
+    click(admin, "Make snapshot")
+    with admin.expect_download() as download:
+        click(admin, "Download")
+    table = csv.DictReader(
+        io.StringIO(zipfile.ZipFile(download.value.path()).read("sentences.csv").decode("utf-8-sig"))
+    )
+    assert [(row["title"], row["number"]) for row in table if row["origin"] == "adjudicated"] == [(title, "0")]
 
-    old, new = edges_by_span(before.prediction), edges_by_span(after.prediction)
-    assert (after.prediction.bias[0] > after.prediction.threshold) != suggested[0]
-    assert decided["none"] in old
-    assert decided["none"] not in new
-    assert old[decided["overlap"]][0] != "overlap"
-    assert new.get(decided["overlap"], ["overlap"])[0] == "overlap"
-
-
-def test_offsets_and_work_survive_emoji_markup_and_a_dropped_connection(server, sign_in, write):
-    sentences = ["👩‍👩‍👧 <b>Talks</b>  failed 😀 today.", "Drivers protested and the mayor resigned."]
-    admin = sign_in("admin", server.password)
-    create_project(admin, "Emoji", write("a.jsonl", jsonl({"text": "\r\n".join(sentences)})))
-    expect(admin.locator("#analysed")).to_have_text("1")
-    admin.get_by_role("link", name="Start annotating").click()
-    expect(admin.locator("#text .sentence")).to_have_text(sentences)
-    admin.keyboard.press("b")
-    admin.get_by_label("From event").select_option(label="protested")
-    admin.get_by_label("Relation", exact=True).select_option("caused_by")
-    admin.get_by_label("To event").select_option(label="failed (1)")
-    admin.get_by_role("button", name="Add edge").click()
-
-    admin.context.set_offline(True)
-    admin.keyboard.press("Control+Enter")
-    expect(admin.get_by_role("alert")).to_contain_text("Your work is still here")
-    admin.context.set_offline(False)
-    admin.keyboard.press("Control+Enter")
-    expect(admin.get_by_role("heading", level=1)).to_have_text("Nothing left for you to label")
-
-    saved = json.loads(admin.request.get("/api/v1/projects/emoji/export/").body())
-    [edge], events = saved["labels"]["relations"], saved["labels"]["events"]
-    words = [saved["text"][event["start"] : event["end"]] for event in events]
-    assert (words[edge["source"]], edge["type"], words[edge["target"]]) == ("failed", "causes", "protested")
-    admin.get_by_role("link", name="Back to the project").click()
-    admin.get_by_role("link", name="Talks").click()
-    expect(admin.locator("#text .sentence").first).to_have_class("sentence biased")
+    pages = """annotate/ articles/ articles/1/ audit/ dashboard/ datasets/ findings/?by=source findings/sentences/
+    guidelines/ imports/ imports/1/ inbox/ jobs/1/ models/ outlets/ people/ review/ rounds/ settings/ work/ ./"""
+    for page in (admin, sign_in(color_scheme="dark", viewport={"width": 820, "height": 1100})):
+        for route in (
+            "/",
+            "/account/",
+            "/account/password/",
+            "/login/",
+            "/site/",
+            *(f"/{project}{p}" for p in pages.split()),
+        ):
+            assert page.goto(route).ok, route
+            check_accessibility(page)
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), route
+    admin.goto("/api-docs/")
+    expect(admin.locator("#swagger")).to_contain_text("labelling")

@@ -1,6 +1,7 @@
 """Commands that run the service, whole or in parts, and that back it up."""
 
 import os
+import socket
 import subprocess
 import sys
 from contextlib import suppress
@@ -59,8 +60,16 @@ def web(host: launcher.Address, port: int, count: int) -> None:
 
 @click.command()
 @click.option("--queue", "queues", type=click.Choice(processes.QUEUES), multiple=True, help="By default, all of them.")
-def worker(queues: tuple[str, ...]) -> None:
+@click.option("--check", is_flag=True, help="Only say whether a worker on this host is alive, as a health check.")
+def worker(queues: tuple[str, ...], check: bool) -> None:
     """Run one worker. It needs only the database, the broker and the store."""
+    if check:
+        with database(migrate=False):
+            from slantlab_annotations.jobs.workers import live_workers
+
+            if not live_workers().filter(name__endswith=f"@{socket.gethostname()}").exists():
+                raise SlantlabError("No worker on this host has shown a sign of life lately.")
+        return
     _prepare()
     _become(processes.worker(queues or processes.QUEUES, f"worker{os.getpid()}"))
 

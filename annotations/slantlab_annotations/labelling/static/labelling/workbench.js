@@ -97,7 +97,8 @@ async function act(action) {
 }
 
 addEventListener("keydown", (event) => {
-  const onControl = event.target instanceof Element && event.target.matches(["Enter", " "].includes(event.key) ? "a, button, input" : "input");
+  // A dialog that has just closed keeps the focus until the next frame.
+  const onControl = event.target instanceof Element && !event.target.closest("dialog") && event.target.matches(["Enter", " "].includes(event.key) ? "a, button, input" : "input");
   const name = actionFor(event, session.mode !== "sentences");
   if (!name || event.defaultPrevented || document.querySelector("dialog[open]") || (onControl && !event.ctrlKey && !/^[a-z]$/i.test(event.key))) return;
   event.preventDefault();

@@ -1,0 +1,179 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.samples import jsonl
+from tests.system.running import wait_for
+from tests.system.test_loop import check_accessibility
+
+pytestmark = pytest.mark.browser
+TEXT = "Talks failed. Drivers protested. The mayor resigned. Buses stopped."
+
+
+def press(page, keys):
+    """Words in <angles> are named keys, and everything else is typed."""
+    for number, part in enumerate(keys.replace(">", "<").split("<")):
+        (page.keyboard.press if number % 2 else page.keyboard.type)(part)
+
+
+def edges_in(article, graph):
+    words = [article["text"][event["start"] : event["end"]] for event in graph["events"]]
+    return {(words[edge["source"]], edge["type"], words[edge["target"]]) for edge in graph["relations"]}
+
+
+@pytest.fixture
+def bench(api, sign_in, write, request):
+    def bench(text=TEXT, title="", **settings):
+        file = write("a.jsonl", jsonl({"text": text, "title": title}))
+        project = api.new_project(request.node.name[-40:], file, **settings)
+        page = sign_in()
+        page.goto(f"/{project}annotate/")
+        expect(page.locator("#saved")).to_have_text("Saved")
+        return page, project
+
+    return bench
+
+
+def looks(page):
+    return [
+        next((c for c in ("biased", "neutral", "unsure") if c in look.split()), None)
+        for look in page.locator("#text .sentence").evaluate_all("all => all.map(s => s.className)")
+    ]
+
+
+def submitted(page, api, project):
+    press(page, "<Enter><Enter>")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Nothing left for you to label")
+    [article] = api.exported(project)
+    [assignment] = api.call("GET", f"{project}assignments/")["results"]
+    assert len(api.call("GET", f"{project}assignments/{assignment['id']}/history/")) == 1
+    return article
+
+
+def test_a_long_article_is_done_without_a_mouse(bench, api, demo):
+    sentences = [article.quote(span) for article in demo * 2 for span in article.sentences][:60]
+    sentences[1], sentences[53] = "Dockers boycotted the pier.", "Prices soared afterwards."
+    page, project = bench("\n\n".join(sentences), ask_details=True)
+    [before] = api.exported(project)
+    assert (len(before["sentences"]), len(before["prediction"]["relations"]) >= 150) == (60, True)
+
+    press(page, "bjuxnzz<Shift+Z>")  # the last label is undone, and the one before it undone and redone
+    press(page, "kkqsboy<Tab>pier<Tab><Tab><Tab>Dockers<Enter>")
+    expect(page.locator("#spans")).to_have_text("boycotted the pier lexical, negative, Dockers")
+    press(page, "elboy<Enter>54 soar<Enter>causes<Enter>")
+    expect(page.locator("#edges [aria-current]")).to_contain_text("54: Prices soared afterwards.")
+    assert page.locator("#edges li").count() < 25
+    press(page, "lboy<Enter>54 soar<Enter>after<Enter>")
+    expect(page.locator("#contradiction")).to_contain_text("This is a cycle in time")
+    check_accessibility(page)
+    press(page, "v")
+    expect(page.locator("#contradiction")).to_be_hidden()
+    press(page, "+pier<Enter>")
+    press(page, "rax")
+    expect(page.locator("#estimate")).to_contain_text("with your edges")
+    press(page, "<Escape>d l<Enter>")
+    expect(page.locator("#confirm")).to_contain_text("Accept 55 suggestions untouched")
+    press(page, "<Escape>")
+
+    labels = (article := submitted(page, api, project))["labels"]
+    assert (labels["bias"][:4], labels["unsure"], labels["not_content"]) == ([True, True, None, None], [2], [3])
+    assert (len(labels["untouched"]), labels["quoted"][1], labels["leaning"] is not None) == (55, True, True)
+    assert {("boycotted", "causes", "soared"), ("boycotted", "before", "soared")} < edges_in(article, labels)
+    assert [edge["type"] == "none" for edge in labels["relations"]].count(True) == 1
+    assert (len(labels["relations"]), "pier" in [article["text"][e["start"] : e["end"]] for e in labels["events"]]) == (
+        4,
+        True,
+    )
+
+
+def test_mentions_merge_and_split_and_events_go(bench, api):
+    page, project = bench("The strike began. The walkout spread. The stoppage ended. Fares rose.", blind_share=1)
+    press(
+        page,
+        "emstrike<Enter>2 walk<Enter>mstrike<Enter>3 stop<Enter>lstrike<Enter>4 rose<Enter>causes<Enter><ArrowRight>",
+    )
+    expect(page.locator("#graph-title")).to_have_text("“strike”, one of 3 mentions")
+    press(page, "<Shift+J>pwalk<Enter><Shift+J><Shift+J>-rose<Enter><Escape>")
+    press(page, "b")
+    article = submitted(page, api, project)
+    assert edges_in(article, article["labels"]) == {
+        ("strike", "none", "walkout"),
+        ("strike", "coreference", "stoppage"),
+    }
+    assert (article["labels"]["bias"], article["labels"]["untouched"]) == ([False, False, False, True], [])
+
+
+def test_spans_are_exact_and_markup_stays_text(bench, api):
+    sentences = ["👩‍👩‍👧 <b>Talks</b>  failed 😀 today.", "Then  محمد علي and שרה 👍🏽 protested loudly."]
+    page, project = bench("\r\n".join(sentences), "<img src=x onerror=alert(1)>", ask_details=True)
+    press(page, "jelprot<Enter>1 fail<Enter>caused<Enter><Escape>s<ArrowDown><Tab><ArrowUp><ArrowUp><Enter>c")
+    page.keyboard.type("<i>odd</i>")
+    press(page, "<Enter>")
+    wait_for(lambda: api.call("GET", f"{project}threads/")["results"])
+    expect(page.locator("#saved")).to_have_text("Saved")
+    page.reload()
+    expect(page.locator("#text .sentence")).to_have_text(sentences)
+    expect(page.get_by_role("heading", level=1)).to_have_text("<img src=x onerror=alert(1)>")
+    assert "".join(page.locator("#text .span").all_text_contents()) == "محمد علي and שרה 👍🏽"
+    press(page, "c")
+    expect(page.locator("#threads")).to_have_text("admin <i>odd</i>")
+    press(page, "<Escape>")
+    article = submitted(page, api, project)
+    [span] = article["labels"]["biased_spans"]
+    assert article["text"][span["start"] : span["end"]] == "محمد علي and שרה 👍🏽"
+    assert edges_in(article, article["labels"]) == {("failed", "causes", "protested")}
+
+
+def test_work_survives_a_dropped_connection_and_a_reload_before_it_was_sent(bench, api):
+    page, project = bench()
+    page.context.set_offline(True)
+    press(page, "bn")
+    expect(page.locator("#trouble")).to_contain_text("The server does not answer")
+    page.route("**/draft/", lambda route: route.abort())
+    page.context.set_offline(False)
+    page.reload()
+    page.unroute("**/draft/")
+    assert looks(page) == ["biased", "neutral", None, None]
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert submitted(page, api, project)["labels"]["bias"][:2] == [True, False]
+
+
+@pytest.mark.parametrize("route", ["draft", "annotation"])
+def test_a_save_whose_answer_was_lost_is_neither_a_conflict_nor_doubled(bench, api, route):
+    page, project = bench()
+
+    def lose_the_answer(call):
+        call.fetch()
+        call.abort()
+
+    page.route(f"**/{route}/", lose_the_answer, times=1)
+    press(page, "b" if route == "draft" else "bn<Enter><Enter>")
+    expect(page.locator("#trouble")).to_be_visible()
+    press(page, "n" * (route == "draft"))
+    assert submitted(page, api, project)["labels"]["bias"][:2] == [True, False]
+
+
+def test_work_survives_an_expired_session_and_lease(bench, api, sign_in, server):
+    page, project = bench()
+    expiry = "from django.contrib.sessions.models import Session; Session.objects.all().delete(); "
+    expiry += "Assignment.objects.update(expires_at='2020-01-01T00:00Z')"
+    assert server.run("django", "shell", "-c", expiry).returncode == 0
+    press(page, "bn")
+    expect(page.locator("#trouble")).to_contain_text("You were signed out")
+    sign_in(page.context.new_page())
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert submitted(page, api, project)["labels"]["bias"][:2] == [True, False]
+
+
+@pytest.mark.parametrize(("choice", "first"), [("Load the saved version", "biased"), ("Keep this one", "unsure")])
+def test_a_second_tabs_stale_save_is_a_conflict(bench, choice, first):
+    page, _ = bench()
+    other = page.context.new_page()
+    other.goto(page.url)
+    press(page, "b")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    press(other, "u")
+    expect(other.locator("#trouble")).to_contain_text("changed from somewhere else")
+    other.get_by_role("button", name=choice).click()
+    expect(other.locator("#saved")).to_have_text("Saved")
+    page.reload()
+    assert looks(page)[0] == looks(other)[0] == first

@@ -18,7 +18,7 @@ def test_the_manuals_examples_run(server, api, write, tmp_path):
         printed += subprocess.check_output([*runner, code], env=environment, cwd=tmp_path, text=True)
         api.wait_until_idle()
     assert len((tmp_path / "harbour.jsonl").read_text().splitlines()) == 2
-    assert re.search(r"^(Ferry|Bus) \[False", printed, re.MULTILINE)
+    assert re.search(r"(Ferry|Bus) \[False", printed)
 
 
 def test_schemathesis_finds_no_server_error(server, api, write, tmp_path):

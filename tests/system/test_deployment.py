@@ -111,11 +111,12 @@ def test_the_docker_files_are_sound_and_have_no_default_secret():
         assert missing in compose(**{name: value for name, value in complete.items() if name != missing}).stderr
 
 
-def test_composes_parts_as_plain_processes_share_a_backlog_over_redis_and_s3(installation, tmp_path, write, demo):
+def test_composes_parts_as_plain_processes_share_a_backlog_over_redis_and_s3(tmp_path, write, demo):
     """Only the addresses differ from the Compose file. There are two bulk workers, and every part has its own home."""
     web, broker, url = free_port(), free_port(), f"https://localhost:{free_port()}"
     services = json.loads(compose(**SECRETS, SLANTLAB_PUBLIC_URL=url).stdout)["services"]
     with ExitStack() as stack:
+        installation = stack.enter_context(new_installation())
         holder = [*SLANTLAB, "django", "shell", "-v0", "-c", "print(flush=True); import time; time.sleep(900)"]
         stack.enter_context(started(*holder, env=installation.environment, stdout=subprocess.PIPE)).stdout.readline()
         stack.enter_context(redis(broker, *services["broker"]["command"][1:]))

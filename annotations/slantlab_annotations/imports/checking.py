@@ -16,30 +16,7 @@ from slantlab_annotations.projects.models import Project
 from slantlab_ml.progress import Progress
 
 LATER_KINDS = ("near-duplicate", "not English")
-_COMMON = frozenset(
-    [
-        "the",
-        "of",
-        "and",
-        "to",
-        "that",
-        "is",
-        "was",
-        "for",
-        "with",
-        "he",
-        "she",
-        "it",
-        "they",
-        "said",
-        "has",
-        "have",
-        "this",
-        "from",
-        "at",
-        "by",
-    ]
-)
+_COMMON = frozenset("the of and to that is was for with he she it they said has have this from at by".split())
 _SURELY_ENGLISH = 0.12  # share of those words, above which the slower classifier is not asked
 _SAMPLE, _FEWEST_WORDS = 600, 8
 
@@ -76,9 +53,8 @@ def _complete_reports(project: Project, copies: dict[int, int]) -> None:
 
 def _other_language(text: str) -> str | None:
     words = text.lower().split()
-    if (len(words) < _FEWEST_WORDS and text.isascii()) or sum(map(_COMMON.__contains__, words)) > _SURELY_ENGLISH * len(
-        words
-    ):
+    common = sum(map(_COMMON.__contains__, words))
+    if (len(words) < _FEWEST_WORDS and text.isascii()) or common > _SURELY_ENGLISH * len(words):
         return None
     import py3langid  # loads its model
 

@@ -1,0 +1,1 @@
+"""Every feature timed, beside its peer where it has one. Run `python -m benchmarks --help` on a quiet machine."""

@@ -60,19 +60,17 @@ class Saboteur:
 
     def __init__(self, server, admin, project, restart_broker):
         self.server, self.admin, self.project, self.restart_broker = server, admin, project, restart_broker
-        self.chance, self.in_the_middle = random.Random(0), Counter()
+        self.chance = random.Random(0)
 
     def kill_web_server(self):
         web = wait_for(lambda: self.server.child("gunicorn"))
         self._kill(web, *web.children())
 
     def kill_worker_in_inference(self):
-        self._promote_another()
-        self._kill_during("analysis", "Analysing", "--queues=bulk")
+        self._kill_at("features", self._promote_another)
 
     def kill_worker_in_training(self):
-        self._post("retrain/")
-        self._kill_during("training", "Training", "--queues=training")
+        self._kill_at("checkpoints", lambda: self._post("retrain/"))
 
     def kill_database(self):
         self._get("jobs/")
@@ -114,16 +112,15 @@ class Saboteur:
         ]
         self._post(f"versions/{self.chance.choice(others)}/promote/" if others else "analyse/")
 
-    def _kill_during(self, kind, stage, mark):
-        def busy():
-            return any(
-                (job["kind"], job["status"], job["stage"][: len(stage)]) == (kind, "running", stage)
-                for job in self._get("jobs/")
-            )
+    def _kill_at(self, folder, start_work):
+        (flag := self.server.home / f"kill at {folder}").touch()
 
-        with suppress(AssertionError):  # it may still be getting over the last time
-            self.in_the_middle[kind] += wait_for(busy, 25)
-        self._kill(wait_for(lambda: self.server.child(mark)))
+        def killed():
+            if flag.exists():
+                start_work()
+            return not flag.exists()
+
+        wait_for(killed, 300, pause=3)
 
     def _kill(self, *processes):
         for process in processes:
@@ -177,8 +174,10 @@ def test_no_acknowledged_save_is_lost_or_doubled_and_everything_recovers(write, 
             ]
             try:
                 wait_for(lambda: admin.call("GET", project)["labelled"] >= 20)
+                admin.call("POST", f"{project}retrain/")  # so that there is another version to promote
+                wait_for(lambda: len(admin.call("GET", f"{project}versions/")["results"]) == 2)
                 poison = jsonl({"title": "Poison", "text": "One. Two. Three."}) * (broker == "database") + jsonl(
-                    {"text": "A. B. C."}
+                    {"text": "Go on. Stop now. Wait here."}
                 )
                 admin.post(f"{project}imports/", files={"file": ("more.jsonl", poison)})
                 for harm in harms:
@@ -205,4 +204,4 @@ def test_no_acknowledged_save_is_lost_or_doubled_and_everything_recovers(write, 
         jobs = Counter(
             (job["kind"], job["status"]) for job in admin.call("GET", f"{project}jobs/", limit=200)["results"]
         )
-        print(f"\n{len(harms)} faults, {saves} saves, killed midway {saboteur.in_the_middle}, {jobs}")  # noqa: T201
+        print(f"\n{len(harms)} faults, {saves} saves, {jobs}")  # noqa: T201

@@ -1,4 +1,4 @@
-"""Sentence boundaries for English news."""
+"""Sentence boundaries for English news. This is most of an import's time, so patterns begin with a literal."""
 
 import re
 from collections.abc import Iterable
@@ -8,21 +8,25 @@ import sentencex
 
 from slantlab_ml.document import Span
 
-_LINE = re.compile(r"\S[^\r\n\u2028\u2029]*")
-_OPENING_QUOTE = re.compile(r"(?<!\S)[“\"‘'](?=\w)")
-_CLOSING_QUOTES = re.compile(r"(?<=[.!?])[”\"’']+")
-_QUOTES = str.maketrans(dict.fromkeys("“”\"‘’'", "_"))
+_OPENING_QUOTES = [re.compile(rf"{mark}(?<!\S.)(?=\w)") for mark in '“"']
+_CLOSING_QUOTES = re.compile(r"”(?<=[.!?].)”*")
 _TITLE = re.compile(r"\b(?:Mrs?|Ms|Dr|Sens?|Reps?|Gov|Gen|Lt|Col|Sgt|Capt|Adm|Rev|Prof)\.\s+$")
 _FINISHED = re.compile(r"[.!?:][”\"’')\]]*\s*$")
+_SPACES = [letter for letter in map(chr, range(0x3001)) if letter.isspace()]  # sentencex crashes on wide ones
 _WRAPPED_WIDTHS = range(50, 121)
 
 
 def split_sentences(text: str) -> list[Span]:
-    return [
-        _trimmed(text, start + first, start + last)
-        for start, end in _paragraphs(text)
-        for first, last in pairwise([0, *_boundaries(text[start:end]), end - start])
-    ]
+    masked, sentences = _plain(text), []
+    for start, end in _paragraphs(text):
+        first = cut = start
+        for piece in sentencex.segment("en", masked[start:end]):
+            begins, cut = cut + len(piece) - len(piece.lstrip()), cut + len(piece)
+            if first < begins < cut and _begins_a_sentence(text, begins):
+                sentences.append(Span(first, first + len(text[first:begins].rstrip())))
+                first = begins
+        sentences.append(Span(first, first + len(text[first:end].rstrip())))
+    return sentences
 
 
 def join_sentences(paragraphs: Iterable[Iterable[str]]) -> tuple[str, list[Span]]:
@@ -38,44 +42,44 @@ def join_sentences(paragraphs: Iterable[Iterable[str]]) -> tuple[str, list[Span]
     return "".join(pieces), spans
 
 
-def _trimmed(text: str, start: int, end: int) -> Span:
-    return Span(start, start + len(text[start:end].rstrip()))
+def _plain(text: str) -> str:
+    """With the same offsets. sentencex never splits inside a quotation, and in news those run for many sentences."""
+    text = text.replace("‘", "“").replace("’", "”").replace("'", '"')
+    for opening in _OPENING_QUOTES:
+        text = opening.sub("A", text)
+    text = _CLOSING_QUOTES.sub(lambda marks: " " * len(marks[0]), text.replace('"', "”"))
+    for space in _SPACES:
+        text = text.replace(space, " ")
+    return text.replace("“", "_").replace("”", "_")
 
 
 def _paragraphs(text: str) -> list[tuple[int, int]]:
     """A line is a paragraph, unless the text was wrapped to a fixed width."""
-    lines = list(_LINE.finditer(text))
-    width = max((len(line[0]) for line in lines), default=0)
+    lines, end = [], -1
+    for line in text.replace("\r", "\n").replace("\u2028", "\n").replace("\u2029", "\n").split("\n"):
+        end += len(line) + 1
+        if length := len(line.lstrip()):
+            lines.append((end - length, end))
+    if (width := max([end - start for start, end in lines], default=0)) not in _WRAPPED_WIDTHS:
+        return lines
     continues = [
-        width in _WRAPPED_WIDTHS
-        and len(line[0]) + 1 + len(following[0].split(None, 1)[0]) > 0.85 * width
-        and text.count("\n", line.end(), following.start()) <= 1
-        and not _FINISHED.search(line[0])
-        for line, following in pairwise(lines)
+        end - start + 1 + len(text[following:last].split(None, 1)[0]) > 0.85 * width
+        and text.count("\n", end, following) <= 1
+        and not _FINISHED.search(text[start:end])
+        for (start, end), (following, last) in pairwise(lines)
     ]
     # A list of headlines also has unfinished lines, but none of them goes on in lower case.
-    wrapped = any(joined and line[0][0].islower() for joined, line in zip(continues, lines[1:], strict=True))
-    paragraphs: list[tuple[int, int]] = []
-    for index, line in enumerate(lines):
-        start = paragraphs.pop()[0] if wrapped and index and continues[index - 1] else line.start()
-        paragraphs.append((start, line.end()))
+    if not any(joined and text[start].islower() for joined, (start, _) in zip(continues, lines[1:], strict=True)):
+        return lines
+    paragraphs = lines[:1]
+    for joined, (start, end) in zip(continues, lines[1:], strict=True):
+        paragraphs.append((paragraphs.pop()[0] if joined else start, end))
     return paragraphs
 
 
-def _boundaries(paragraph: str) -> list[int]:
-    # sentencex never splits inside a quotation, and news quotations run for many sentences: hide the marks.
-    masked = _OPENING_QUOTE.sub("A", paragraph.replace("\r", " ").replace("\n", " "))
-    masked = _CLOSING_QUOTES.sub(lambda marks: " " * len(marks[0]), masked).translate(_QUOTES)
-    starts = (
-        found["start_index"] + len(found["text"]) - len(found["text"].lstrip())
-        for found in sentencex.get_sentence_boundaries("en", masked)
-        if found["text"].strip()
+def _begins_a_sentence(text: str, place: int) -> bool:
+    return (
+        text[place - 1].isspace()
+        and not (text[place].islower() or text[place] in ".…")
+        and not _TITLE.search(text, max(0, place - 12), place)
     )
-    return [
-        start
-        for start in starts
-        if start
-        and paragraph[start - 1].isspace()
-        and not (paragraph[start].islower() or paragraph[start] in ".…" or paragraph[start].isspace())
-        and not _TITLE.search(paragraph, max(0, start - 12), start)
-    ]

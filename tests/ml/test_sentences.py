@@ -12,6 +12,7 @@ from slantlab_ml.sentences import split_sentences
     [
         ["Ms. Tern met Sen. Gull, D-N.Y., in the U.S. capital.", "She left."],
         ["“We lost.", "We will try again,” he said.", "“Who pays?” she asked."],
+        ["They chose plan B\u00a0.", "It failed."],
         ['He said, "It is over."', "Nobody 😀 agreed."],
     ],
 )
@@ -30,7 +31,7 @@ def test_a_line_break_ends_a_sentence_unless_the_text_is_wrapped():
     assert [wrapped[span.end - 7 : span.end] for span in split_sentences(wrapped)] == ["Ansley.", "rained."]
 
 
-@given(st.text("aB .!?\"“”'\n\r\u00a0\u2028\x0c😀é", max_size=80))
+@given(st.text("aAB .!?\"“”'\n\r\x85\u00a0\u2028\x0c😀é", max_size=80))
 def test_sentences_cover_every_visible_character_once(text):
     spans = split_sentences(text)
     assert all(text[span.start : span.end].strip() == text[span.start : span.end] != "" for span in spans)

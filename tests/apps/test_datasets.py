@@ -38,6 +38,15 @@ def test_an_export_imports_as_it_was(project, member, write, add_articles):
     assert import_paths(project, [file]).report["annotations"] == 0
 
 
+def test_common_and_rare_words_are_found_in_this_project_only(member, add_articles, write):
+    import_paths(create_project("Other"), [write("other.txt", "A walrus took the ferry.")])
+    add_articles(*[None] * 6, text=lambda n: f"Ferry {n} left." + " A walrus came." * (n == 4))
+    run_jobs("grouping", "search")
+    reader = member("reader")
+    for words, titles in (("ferry", "012345"), ("walrus", "4"), ("-walrus", "01235"), ("the", ""), ("'\\ & (", "")):
+        assert "".join(row["title"][-1] for row in reader.read("articles/", q=words)["results"]) == titles
+
+
 @pytest.mark.parametrize(
     ("query", "titles"),
     [

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from slantlab_annotations.articles.columns import check_column, value_of
 from slantlab_annotations.articles.models import Article
-from slantlab_annotations.articles.search import matching
+from slantlab_annotations.articles.search import having
 from slantlab_annotations.http import Input
 from slantlab_annotations.labelling.models import Assignment, State
 from slantlab_annotations.projects.models import Project
@@ -73,4 +73,4 @@ class Filters(Input, kw_only=True, omit_defaults=True):
         )
         if self.column:
             articles = articles.alias(value=value_of(self.column)).filter(value=self.value)
-        return matching(articles, self.q) if self.q else articles
+        return articles.filter(having(project, self.q)) if self.q else articles

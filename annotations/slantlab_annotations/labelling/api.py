@@ -2,10 +2,9 @@ from datetime import datetime
 from typing import Annotated
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
 from msgspec import Meta, Struct
 
-from slantlab_annotations.articles.search import matching
+from slantlab_annotations.articles.search import having
 from slantlab_annotations.http import Input, Page, Paging, paged
 from slantlab_annotations.labelling import comments, queue, saving
 from slantlab_annotations.labelling.models import FINISHED, Annotation, Assignment
@@ -46,9 +45,8 @@ def list_assignments(access: Access, query: WhichWork) -> Page[OwnWork]:
     """Your own work, newest first."""
     own = access.project.assignments.filter(user=access.user).select_related("article").defer("draft", "prediction")
     if query.q:  # not open work, whose hidden outlet a search would give away
-        own = own.filter(
-            Exists(matching(access.project.articles.filter(pk=OuterRef("article")), query.q)), state__in=FINISHED
-        )
+        found = access.project.articles.filter(having(access.project, query.q))
+        own = own.filter(article__in=found, state__in=FINISHED)
 
     def summary(row: Assignment) -> OwnWork:
         title = title_for_annotator(access.project, row.article.document(), str(row.article))

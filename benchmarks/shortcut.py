@@ -1,6 +1,6 @@
 """How well explanations rank an article's units, beside reading every perturbed text from scratch.
 
-They keep the article's division into units, and for a model that reads the encoder's states, those states.
+They keep the article's division into units, which the segmenter might make otherwise once some are gone.
 """
 
 import random

@@ -5,6 +5,7 @@ from lime.lime_text import LimeTextExplainer
 from msgspec.structs import replace
 
 from slantlab_ml.bias.inputs import BiasInput
+from slantlab_ml.bundle import Bundle
 from slantlab_ml.document import Graph, Labels, Relation, Span
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.evaluation.explanations import Explained, faithfulness
@@ -16,8 +17,17 @@ from slantlab_ml.explain.leaning import draw_masks, explain_leaning, regress, re
 from slantlab_ml.leaning.inputs import Units
 from slantlab_ml.leaning.predict import probabilities
 from slantlab_ml.leaning.words import words_of
+from slantlab_ml.manifest import STARTER
 from slantlab_ml.progress import silent
 from tests.samples import document
+
+
+def blanked(text, features, mask):
+    letters = list(text)
+    for feature, kept in zip(features, mask, strict=True):
+        for span in [] if kept else feature.spans:
+            letters[span.start : span.end] = " " * (span.end - span.start)
+    return "".join(letters)
 
 
 @pytest.mark.parametrize("level", [level for level in LEVELS if level != "structure"])
@@ -26,13 +36,25 @@ def test_a_samples_score_is_the_models_on_what_remains(starter, demo, level):
     removable = removable_at(subject, level, 50, 0, silent)
     masks = np.vstack([draw_masks(len(removable.features), 8, 1), np.zeros(len(removable.features), dtype=bool)])
     for mask, score in zip(masks, removable.score(masks), strict=True):
-        letters = list(subject.text)
-        for feature, kept in zip(removable.features, mask, strict=True):
-            for span in [] if kept else feature.spans:
-                letters[span.start : span.end] = " " * (span.end - span.start)
-        rest = replace(demo[0], text="".join(letters))
+        rest = replace(demo[0], text=blanked(subject.text, removable.features, mask))
         units = Units.of(starter.leaning.lexicon(), rest, [e for e in subject.edus if words_of(rest.quote(e))], None)
         np.testing.assert_allclose(score, probabilities(starter.leaning, [units])[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("level", ["edus", "words"])
+def test_a_model_on_the_encoders_states_reads_every_sample_again(demo, level):
+    bundle, article = Bundle.load(STARTER), document(demo[0].text[:600])
+    bundle.leaning.settings = replace(bundle.leaning.settings, contextual=True)
+    torch.nn.init.normal_(bundle.leaning.from_context.weight, generator=torch.Generator().manual_seed(0))
+    removable = removable_at(subject := subject_of(bundle, article), level, 50, 0, silent)
+    masks = np.random.default_rng(0).random((3, len(removable.features))) < 0.6
+    for mask, score in zip(masks, removable.score(masks), strict=True):
+        rest = replace(article, text=blanked(article.text, removable.features, mask))
+        rest.sentences = [sentence for sentence in rest.sentences if rest.quote(sentence).strip()]
+        edus = [edu for edu in subject.edus if words_of(rest.quote(edu))]
+        units = Units.of(bundle.leaning.lexicon(), rest, edus, bundle.encoder.read(rest))
+        np.testing.assert_allclose(score, probabilities(bundle.leaning, [units])[0], atol=1e-5)
+    assert np.isfinite(removable.score(np.zeros_like(masks))).all()
 
 
 def test_removing_an_arc_zeroes_that_marginal_alone(starter, demo):
@@ -67,7 +89,7 @@ def test_the_same_samples_give_stock_limes_saliencies():
 def test_every_level_is_repeatable_and_points_into_the_text(starter, demo, level):
     first, again, other = (explain_leaning(starter, demo[0], level, 60, seed) for seed in (3, 3, 4))
     assert first == again
-    assert first.features != other.features
+    assert first.features != other.features or len(first.features) == 1
     assert first.probabilities == pytest.approx(starter.analyze(demo[0]).leaning, abs=2e-4)
     for feature in first.quoting(demo[0].text).features:
         assert list(feature.saliency) == ["left", "center", "right"]

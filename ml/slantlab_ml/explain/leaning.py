@@ -17,7 +17,6 @@ from slantlab_ml.progress import Progress, silent
 
 _KERNEL_WIDTH = 25
 _UNITS_LOOKED_INTO = 10
-_SAMPLES_AT_ONCE = 250
 
 
 def subject_of(bundle: Bundle, document: Document) -> Subject:
@@ -66,9 +65,9 @@ def removable_at(subject: Subject, level: str, samples: int, seed: int, progress
 def saliencies(removable: Removable, samples: int, seed: int, progress: Progress) -> tuple[Probabilities, list[float]]:
     """[features, labels], and how well each label's saliencies fit the samples."""
     masks, parts = draw_masks(len(removable.features), samples, seed), []
-    for start in range(0, samples, _SAMPLES_AT_ONCE):
+    for start in range(0, samples, removable.at_once):
         progress("Trying the article without some of its parts", start, samples)
-        parts.append(removable.score(masks[start : start + _SAMPLES_AT_ONCE]))
+        parts.append(removable.score(masks[start : start + removable.at_once]))
     return regress(masks, np.concatenate(parts))
 
 

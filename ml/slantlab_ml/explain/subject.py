@@ -1,28 +1,33 @@
 """An article made ready for many small changes, and the two ways to remove its features."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import torch
+from msgspec import structs
 
 from slantlab_ml.document import Document, Span
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.explain.explanation import Feature
-from slantlab_ml.leaning.inputs import Mask, Units
+from slantlab_ml.leaning.inputs import Grouped, Mask, Units, tokens_of
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.predict import ARCS_AT_ONCE, Probabilities, heads_of, probabilities
 from slantlab_ml.leaning.settings import ROOT
 from slantlab_ml.leaning.words import WORD
 from slantlab_ml.outlets import hide_masthead
 
+_SAMPLES_AT_ONCE = 250
+
 
 @dataclass(frozen=True)
 class Removable:
     features: list[Feature]
     score: Callable[[Mask], Probabilities]  # [samples, features] kept, to [samples, labels]
+    at_once: int = _SAMPLES_AT_ONCE
 
 
 class Subject:
@@ -47,19 +52,28 @@ class Subject:
                 owner[span.start : span.end] = index
         units = self.units
         of_word, of_unit = owner[_starts(self.words)], owner[_starts(self.edus)]
-        of_token = (
-            owner[units.passage.tokens.offsets[units.tokens.items, 1] - 1] if units.passage and units.tokens else []
-        )
         unit_of_word = np.arange(len(units)).repeat(sizes := np.diff(units.words.bounds))
 
         def remaining(kept: Mask) -> Units:
             has_words = np.bincount(unit_of_word, kept[of_word], len(units)) > 0
-            return units.only(np.where(sizes > 0, has_words, kept[of_unit]), kept[of_word], kept[of_token])
+            kept_units = np.where(sizes > 0, has_words, kept[of_unit])
+            rest = replace(units, words=units.words.only(kept_units, kept[of_word]))
+            return self._read_again(rest, kept[owner], kept_units) if units.passage else rest
 
         def score(masks: Mask) -> Probabilities:
             return probabilities(self.model, list(map(remaining, np.pad(masks, [(0, 0), (0, 1)], constant_values=1))))
 
-        return Removable(features, score)
+        return Removable(features, score, 10 if units.passage else _SAMPLES_AT_ONCE)
+
+    def _read_again(self, rest: Units, letters: Mask, units: Mask) -> Units:
+        """Every state depends on the words around it. Keeping the whole article's would rank features wrongly."""
+        text = "".join(letter if kept else " " for letter, kept in zip(self.document.text, letters, strict=False))
+        if not units.any():
+            return replace(rest, tokens=Grouped.of([]))
+        sentences = [sentence for sentence in self.document.sentences if text[sentence.start : sentence.end].strip()]
+        passage = self.model.encoder.read(structs.replace(self.document, text=text, sentences=sentences))
+        passage = replace(passage, known=passage.encoder.encode(passage.tokens.windows))
+        return replace(rest, passage=passage, tokens=tokens_of(passage, list(compress(self.edus, units))))
 
     @torch.no_grad()
     def in_tree(self) -> Removable:

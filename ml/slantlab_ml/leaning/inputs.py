@@ -37,9 +37,13 @@ class Grouped:
         return Grouped(self.items[items], before[self.bounds[np.append(units, True)]])
 
 
+def tokens_of(passage: Passage, spans: Sequence[Span]) -> Grouped:
+    return Grouped.of([range(*bounds) for bounds in passage.token_ranges(spans).tolist()])
+
+
 @dataclass(frozen=True)
 class Units:
-    """Each unit is read alone, so leaving one out here is the same as deleting it from the text."""
+    """Without a passage each unit is read alone, so leaving one out here is the same as deleting it from the text."""
 
     lexicon: Lexicon
     title: np.ndarray  # numbers in the lexicon
@@ -55,7 +59,7 @@ class Units:
             np.array(lexicon.number(words_of(hide_outlets(document, document.title))), dtype=np.int32),
             Grouped.of([lexicon.number(words_of(text[span.start : span.end])) for span in spans]),
             passage,
-            Grouped.of([range(*bounds) for bounds in passage.token_ranges(spans).tolist()]) if passage else None,
+            tokens_of(passage, spans) if passage else None,
         )
 
     def __len__(self) -> int:
@@ -63,8 +67,3 @@ class Units:
 
     def part(self, start: int, stop: int) -> "Units":
         return replace(self, words=self.words.part(start, stop), tokens=self.tokens and self.tokens.part(start, stop))
-
-    def only(self, units: Mask, words: Mask, tokens: Mask) -> "Units":
-        return replace(
-            self, words=self.words.only(units, words), tokens=self.tokens and self.tokens.only(units, tokens)
-        )

@@ -17,6 +17,7 @@ def web(address: str, processes: int = 2) -> list[str]:
         f"--bind={address}",
         f"--workers={processes}",
         "--threads=8",
+        "--keep-alive=150",  # longer than proxies and clients keep a connection, or one closes under a request
         "--graceful-timeout=3",
         "--no-control-socket",
     ]

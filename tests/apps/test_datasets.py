@@ -38,6 +38,15 @@ def test_an_export_imports_as_it_was(project, member, write, add_articles):
     assert import_paths(project, [file]).report["annotations"] == 0
 
 
+def test_an_outlets_spellings_become_one_and_its_articles_stay_the_same_ones(project, add_articles, write):
+    names = ["Café Times", "Café Times", "CAFE\u0301\u00a0TIMES", "café  times.", "Cafe Post"]
+    add_articles(*[None] * 5, source=names.__getitem__)
+    exported = documents(project)
+    assert [document.source for document in exported] == [*["Café Times"] * 4, "Cafe Post"]
+    assert [document.meta.get("source_as_imported") for document in exported] == [None, None, *names[2:4], None]
+    assert import_paths(project, [write("export.jsonl", b"".join(write_jsonl(exported)))]).report["added"] == 0
+
+
 def test_common_and_rare_words_are_found_in_this_project_only(member, add_articles, write):
     import_paths(create_project("Other"), [write("other.txt", "A walrus took the ferry.")])
     add_articles(*[None] * 6, text=lambda n: f"Ferry {n} left." + " A walrus came." * (n == 4))

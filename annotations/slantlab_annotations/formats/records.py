@@ -21,6 +21,7 @@ from slantlab_ml.study.resolution import resolve
 DEEPEST_NESTING = 32
 LONGEST_NAME = 500  # of an outlet or a story, which are indexed
 SUMMARY_ONLY = "summary_only"
+FIRST_SOURCE = "source_as_imported"  # the column that keeps an outlet's name when it gets another
 
 # Within a field, the earlier name wins; the others stay as metadata.
 FIELD_NAMES = {
@@ -136,7 +137,8 @@ def with_labels(document: Document) -> Document:
 
 def identity(document: Document) -> str:
     """Equal for one article imported twice, but not for two outlets' copies of a wire story."""
-    parts = [document.title, document.text, document.source, document.url, document.date]
+    source = document.meta.get(FIRST_SOURCE, document.source)
+    parts = [document.title, document.text, source, document.url, document.date]
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:32]
 
 

@@ -4,7 +4,6 @@ import datetime
 from typing import Annotated, Any
 
 from django.db import transaction
-from django.db.models.expressions import RawSQL
 from django.shortcuts import get_object_or_404
 from msgspec import UNSET, Meta, Struct, UnsetType
 
@@ -13,6 +12,7 @@ from slantlab_annotations.articles.models import SearchEntry
 from slantlab_annotations.formats.records import LONGEST_NAME
 from slantlab_annotations.http import Input, Page, Paging, described, paged
 from slantlab_annotations.indexing.jobs import request_grouping
+from slantlab_annotations.indexing.outlets import rename_outlets
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_annotations.projects.access import MANAGE, READ_DATA, Access, allow
 from slantlab_ml.errors import SlantlabError
@@ -78,9 +78,7 @@ def list_outlets(access: Access) -> dict[str, int]:
 @transaction.atomic
 def merge_outlets(access: Access, body: Merger) -> Changed:
     """Give several outlets one name. Each article keeps its first one in the column `source_as_imported`."""
-    articles = access.project.articles.filter(source__in=body.sources).exclude(source=body.into)
-    kept = RawSQL("jsonb_build_object('source_as_imported', source) || meta", [])
-    if not (count := articles.update(meta=kept, source=body.into)):
+    if not (count := rename_outlets(access.project, body.sources, body.into)):
         raise SlantlabError("No article has one of those outlets.")
     request_grouping(access.project)
     return Changed(count)

@@ -10,6 +10,7 @@ from slantlab_annotations.articles import columns
 from slantlab_annotations.articles.models import Fingerprint
 from slantlab_annotations.articles.search import index_some
 from slantlab_annotations.indexing.bulk import update_articles
+from slantlab_annotations.indexing.outlets import unify_spellings
 from slantlab_annotations.jobs.locks import Lock, held
 from slantlab_annotations.jobs.models import Job, Kind
 from slantlab_annotations.jobs.queue import request_job
@@ -64,6 +65,7 @@ def regroup(project: Project, progress: Progress) -> dict[int, int]:
         pairs = groups.near_duplicates(np.frombuffer(hashes, np.uint32).reshape(-1, HASHES))
         new_groups = [keys[row] for row in groups.first_of_group(pairs, stories)]
         del rows, hashes
+        unify_spellings(project)
         mark_furniture(project, dict(zip(keys, new_groups, strict=True)), progress)
         parts = groups.drawn_parts(new_groups, old_parts, project.settings.held_out_share, np.random.default_rng())
         changes = zip(keys, new_groups, parts, old_groups, old_parts, strict=True)

@@ -68,6 +68,7 @@ def test_a_study(server, api, sign_in, visitor, demo, write):
 
     click(admin, "Review")
     expect(admin.get_by_role("heading", level=1)).to_have_text(title)
+    expect(admin.locator(".question").first).to_be_focused()
     check_accessibility(admin)
     [before] = [article for article in api.exported(project) if article["labels"]]
     flagged = before["prediction"]["bias"][0] > before["prediction"]["threshold"]

@@ -159,7 +159,7 @@ def _finding(
         needed = labels_for(found, question.margin)
         figure.more_articles = None if needed is None else max(0, needed - found.labelled)
         return figure
-    figure.note, figure.more_articles = f"Needs {lacking:,} more articles labelled blind in the random sample.", lacking
+    figure.note, figure.more_articles = f"The blind random sample needs {lacking:,} more.", lacking
     if labelled + lacking > totals.articles:
         figure.note, figure.more_articles = "It has too few articles to stand for its coverage.", None
     if totals.analysed and quantity.score:

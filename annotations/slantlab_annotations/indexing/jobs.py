@@ -38,7 +38,7 @@ def group(job: Job, progress: Progress, then: Callable[[Project, dict[int, int]]
     if then:
         then(project, copies)
     request_job(project, Kind.SEARCH)
-    return f"Grouped {columns.article_count(project):,} articles, of which {len(copies):,} are near-duplicates."
+    return f"Grouped {columns.article_count(project):,} articles. Near-duplicates: {len(copies):,}."
 
 
 def regroup(project: Project, progress: Progress) -> dict[int, int]:

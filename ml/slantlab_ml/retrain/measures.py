@@ -85,8 +85,10 @@ def measure(
     for task in _TASKS:
         other_labels = task.macro and serving and serving.leaning.settings.labels != new.leaning.settings.labels
         rival = None if other_labels else theirs
-        documents = ours.unseen(task, [d for d in held_out if task.has_labels(d.known)])[:_MOST_HELD_OUT]
-        measures.append(_held_out(task, documents, ours, rival))
+        unseen = ours.unseen(task, labelled := [d for d in held_out if task.has_labels(d.known)])
+        measures.append(_held_out(task, unseen[:_MOST_HELD_OUT], ours, rival))
+        if measures[-1].value is None and (seen := len(labelled) - len(unseen)):
+            measures[-1].note = f"{measures[-1].note} Left out because the starter was trained on them: {seen}."
         measures[-1].changed = not serving or any(new.differs(serving, head) for head in task.heads)
         documents = [d for d in corrected_first if task.has_labels(d.known)][:_MOST_TRAINED_ON]
         if any(learnt := ours.answers(task, documents)):

@@ -66,7 +66,7 @@ def test_new_articles_must_be_sampled_before_the_interval_returns(member, add_ar
     label(admin, truth, 30)
     assert admin.read("findings/")["figures"][0]["low"] is not None
     add_articles(*[None] * 150, text=text, source="Courier")
-    assert "Needs" in admin.read("findings/")["figures"][0]["note"]
+    assert "sample needs" in admin.read("findings/")["figures"][0]["note"]
 
 
 def test_articles_that_the_model_chose_or_that_were_labelled_beside_it_are_no_sample(project, member, truth):

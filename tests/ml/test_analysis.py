@@ -11,7 +11,7 @@ from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.candidates import HORIZON
 from slantlab_ml.events.predict import extract
 from slantlab_ml.manifest import STARTER
-from slantlab_ml.select import uncertainty
+from slantlab_ml.select.doubt import doubtful_sentences, doubts
 from tests.samples import document
 
 
@@ -75,7 +75,6 @@ def test_a_damaged_model_is_named(tmp_path, name, damage, message):
         Bundle.load(folder)
 
 
-def test_uncertainty_peaks_at_the_threshold():
-    assert uncertainty([0.25, 0.25], 0.25) == pytest.approx(1)
-    assert uncertainty([0.0, 1.0], 0.25) == 0
-    assert uncertainty([0.3], 0.25) > uncertainty([0.5], 0.25)
+def test_doubt_peaks_at_the_threshold():
+    assert doubts([0.25, 0.0, 1.0], 0.25) == pytest.approx([1, 0, 0])
+    assert doubtful_sentences([0.5, 0.3, 0.9, 0.01], 0.25) == [1]

@@ -197,8 +197,8 @@ def test_an_outlets_own_name_is_blacked_out(source, url, text, hidden):
 
 
 def test_the_model_reads_neither_other_outlets_names_nor_calls_to_subscribe():
-    article = document("(CNN) Voters sign up in May. Sign up for our newsletter.")
-    assert hide_masthead(article) == "(███) Voters sign up in May. " + 27 * "█"
+    article = document("(CNN) Voters sign up today. Sign up for our newsletter.")
+    assert hide_masthead(article) == "(███) Voters sign up today. " + 27 * "█"
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1))

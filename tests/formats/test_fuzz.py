@@ -65,6 +65,15 @@ def test_damaged_records(write, tool, data):
     survives(write("damaged.json", json.dumps(mutated(data, sound))))
 
 
+def test_an_id_that_is_no_text_is_read_and_an_endless_offset_is_refused(write):
+    event = {"id": [], "type": "labels", "value": {"start": 0, "end": 2, "labels": ["event"]}}
+    task = {"data": {"text": "Go."}, "annotations": [{"result": [event]}]}
+    [document] = read_documents([write("task.json", json.dumps(task))])
+    assert list(map(document.quote, document.labels.events)) == ["Go"]
+    with pytest.raises(SlantlabError, match="from doccano, but a damaged one"):
+        list(read_documents([write("spans.jsonl", '{"text": "Go.", "label": [[0, 1e999, "biased"]]}')]))
+
+
 @pytest.mark.parametrize("name", ["a.csv", "b.txt", "a.ann", "a.rss", "a.jsonl"])
 @given(
     place=st.integers(0, 200),

@@ -14,6 +14,6 @@ def translated(record: Record, file_stem: str) -> Record:
         try:
             if peer.recognises(record):
                 return dict(peer.record_of(record, file_stem))
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise SlantlabError(f"this looks like a record from {tool}, but a damaged one ({error!r})") from error
     return record

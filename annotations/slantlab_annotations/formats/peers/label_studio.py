@@ -34,10 +34,10 @@ def _marks(made: Record, texts: list[str], ours: Any) -> Marks:
     for item in made["result"]:
         value = item.get("value", {})
         if item["type"] == "relation":
-            ends = (item["from_id"], item["to_id"])[:: -1 if item.get("direction") == "left" else 1]
+            ends = (str(item["from_id"]), str(item["to_id"]))[:: -1 if item.get("direction") == "left" else 1]
             marks.links += [(ends[0], ends[1], str(label)) for label in item.get("labels") or ["an unnamed relation"]]
         elif item["type"] == "labels" and isinstance(value["start"], int):
-            marks.spans += [(item.get("id"), _placed(value, texts), str(label)) for label in value["labels"]]
+            marks.spans += [(str(item.get("id")), _placed(value, texts), str(label)) for label in value["labels"]]
         elif item["type"] == "choices":
             marks.choices += [(LEANING if item.get("from_name") == "leaning" else "") + c for c in value["choices"]]
         elif item.get("from_name") == "annotator":

@@ -17,12 +17,10 @@ settings.load_profile("seeded")
 
 # Not pytest's own temporary folder, which PostgreSQL's user could not enter when the tests run as root.
 HOME = tempfile.mkdtemp(prefix="slantlab-tests-")
-for name in (
-    "DATABASE_URL",
-    "CELERY_BROKER_URL",
-    *(name for name in os.environ if name.startswith("SLANTLAB_") and "CHROMIUM" not in name),
-):
-    os.environ.pop(name, None)
+FOR_THE_TESTS = {"SLANTLAB_CHROMIUM", "SLANTLAB_FAULTS", "SLANTLAB_FUZZ_EXAMPLES"}
+for name in set(os.environ) - FOR_THE_TESTS:
+    if name.startswith(("SLANTLAB_", "DATABASE_URL", "CELERY_BROKER_URL")):
+        del os.environ[name]
 os.environ |= {"SLANTLAB_HOME": HOME, "DJANGO_SETTINGS_MODULE": "slantlab.settings"}
 django.setup()
 

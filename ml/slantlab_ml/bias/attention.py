@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import scatter, softmax
 
 from slantlab_ml.relations import FAMILIES, FAMILY_OF, TYPES
@@ -21,7 +20,7 @@ class ChannelLinear(nn.Module):
         return torch.baddbmm(self.bias, rows.expand(len(TYPES), -1, -1), self.weight)
 
 
-class RelationAttention(MessagePassing):  # type: ignore[misc]  # torch-geometric has no types
+class RelationAttention(nn.Module):
     """For receiver i and its neighbours j in one channel:
 
         m_ij = W [e_i; r; e_j]      a_ij = softmax_j (Q e_i) . (K m_ij)      out_i = sum_j a_ij V m_ij
@@ -34,22 +33,19 @@ class RelationAttention(MessagePassing):  # type: ignore[misc]  # torch-geometri
     family: Tensor
 
     def __init__(self, width: int) -> None:
-        super().__init__(aggr="sum")
+        super().__init__()
         self.receiver, self.sender, self.query, self.key, self.value = (ChannelLinear(width) for _ in range(5))
         families = [list(FAMILIES).index(FAMILY_OF[kind]) for kind in TYPES]
         self.register_buffer("family", torch.tensor(families), persistent=False)
 
     def forward(self, events: Tensor, links: Tensor, channels: Tensor) -> Tensor:
         """[events, width], from [links, 2] receivers and senders and their [links] channels."""
-        # Each channel is its own copy of the graph.
-        edge_index = links.T.flip(0) + channels * len(events)
-        sent = self.sender(events)
-        gathered = self.propagate(
-            edge_index,
-            query=self.query(events).flatten(0, 1),
-            key=self.key(sent).flatten(0, 1),  # the part for e_i is the same for every j, and cancels
-            sent=sent.flatten(0, 1),
-        )
+        # Each channel is its own copy of the graph. PyG's MessagePassing would leave a file in /tmp at every start.
+        (i, j), nodes, sent = links.T + channels * len(events), len(TYPES) * len(events), self.sender(events)
+        query = self.query(events).flatten(0, 1).index_select(0, i)
+        key = self.key(sent).flatten(0, 1).index_select(0, j)  # the part for e_i is the same for every j, and cancels
+        attention = softmax((query * key).sum(1), i, num_nodes=nodes)
+        gathered = scatter(attention[:, None] * sent.flatten(0, 1).index_select(0, j), i, dim=0, dim_size=nodes)
         output = self.value(self.receiver(events) + gathered.view_as(sent))
         heard = torch.zeros(sent.shape[:2], device=events.device)
         heard[channels, links[:, 0]] = 1
@@ -57,10 +53,6 @@ class RelationAttention(MessagePassing):  # type: ignore[misc]  # torch-geometri
         share = heard / (in_family[self.family] * (in_family > 0).sum(0)).clamp_min(1)
         result: Tensor = (output * share[..., None]).sum(0)
         return result
-
-    def message(self, query_i: Tensor, key_j: Tensor, sent_j: Tensor, index: Tensor, size_i: int) -> Tensor:
-        attention: Tensor = softmax((query_i * key_j).sum(1), index, num_nodes=size_i)
-        return attention[:, None] * sent_j
 
 
 class SentenceAttention(nn.Module):

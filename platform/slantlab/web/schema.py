@@ -62,7 +62,7 @@ def _is_file(operation: Operation) -> bool:
 def _responses(operation: Operation, own: dict[str, Any], error: dict[str, Any]) -> dict[str, Any]:
     responses: dict[str, Any] = {"4XX": {"description": "Refused", "content": {"application/json": {"schema": error}}}}
     if _is_file(operation):
-        responses["200"] = {"description": "A file", "content": {"*/*": {"schema": _BINARY}}}
+        responses["200"] = {"description": "A file", "content": {"*/*": {}}}
     elif "result" in own:
         responses["200"] = {"description": "Done", "content": {"application/json": {"schema": own["result"]}}}
     if operation.returns is None or type(None) in get_args(operation.returns):

@@ -9,7 +9,8 @@ from benchmarks.meters import Laps, command, download, metered
 ARTICLES_AN_ANNOTATION, ROUNDS = 200, 15
 FILTERS = """order=-date order=-score q=president q=walrus q="border+wall" q=president&order=-date source=Politico
 since=2018-01-01&until=2018-01-31 status=labelled status=unlabelled status=disputed status=in-progress label=biased
-min_score=0.35 part=test column=topic&value=elections column=topic&value=none column=year&value=2013""".split()
+min_score=0.35 part=test column=topic&value=elections column=topic&value=none column=year&value=2013
+column=story&value=none column=month&value=1999-01 until=1999-01-01""".split()
 BOTH = ["", "articles/", "articles/7/", "findings/", "findings/?by=source", "findings/?by=topic", "findings/sentences/"]
 BOTH += [f"articles/?{query}" for query in FILTERS]
 PAGES = [*BOTH, "/", "annotate/", "dashboard/", "datasets/", "imports/", "models/", "outlets/", "review/", "work/"]

@@ -6,6 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from slantlab_annotations.articles.columns import sizes_by
 from slantlab_annotations.formats.writers.jsonl import write_jsonl
 from slantlab_annotations.imports.importing import import_paths
 from slantlab_annotations.projects.setup import create_project
@@ -56,6 +57,18 @@ def test_common_and_rare_words_are_found_in_this_project_only(member, add_articl
         assert "".join(row["title"][-1] for row in reader.read("articles/", q=words)["results"]) == titles
 
 
+@pytest.mark.parametrize("column", ["kind", "story", "source", "year", "quarter", "month"])
+def test_a_filter_by_value_finds_the_articles_of_that_group_however_rare(project, member, add_articles, column):
+    kinds = [*["city"] * 5, "7", 7, 7.0, 1e-7, 1e30, True, "true", None, [1, "a"], {"a": 1}, "[1", "é" * 600]
+    days = [*["2025-12-31"] * 5, "2026-01-01", "2026-12-31", "0001-01-01", *[None] * 9]
+    names = [*["Lantern"] * 5, "Beacon", *[""] * 11]
+    fields = {"kind": kinds, "date": days, "story": names, "source": names}
+    add_articles(*[None] * len(kinds), **{name: values.__getitem__ for name, values in fields.items()})
+    reader, absent = member("reader"), dict.fromkeys(["absent", "1999", "0000", "1e999", "null"], 0)
+    for value, size in (sizes_by(project, column) | absent).items():
+        assert len(reader.read("articles/", column=column, value=value)["results"]) == size, value
+
+
 @pytest.mark.parametrize(
     ("query", "titles"),
     [
@@ -63,6 +76,7 @@ def test_common_and_rare_words_are_found_in_this_project_only(member, add_articl
         ({"q": '"talks failed" -ferry'}, "02"),
         ({"source": "Lantern"}, "2"),
         ({"since": "2026-01-02", "until": "2026-01-02"}, "1"),
+        ({"until": "2026-01-01"}, "0"),
         ({"status": "unlabelled"}, "1"),
         ({"status": "disputed"}, "2"),
         ({"label": "biased"}, "0"),

@@ -9,9 +9,9 @@ from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.summaries import remembered
 from slantlab_ml.errors import SlantlabError
 
-_PERIODS = {"year": "YYYY", "quarter": 'YYYY "Q"Q', "month": "YYYY-MM"}
-OWN_COLUMNS = ("source", *_PERIODS, "story")
-MOST_LISTED = 300
+PERIODS = {"year": "YYYY", "quarter": 'YYYY "Q"Q', "month": "YYYY-MM"}
+OWN_COLUMNS = ("source", *PERIODS, "story")
+MOST_LISTED, LONGEST_VALUE = 300, 500
 
 
 def in_use(project: Project) -> QuerySet[Article]:
@@ -22,15 +22,15 @@ def value_of(column: str, through: str = "") -> Expression:
     """An article's value as text, empty where it has none. No column gives every article the same."""
     if not column:
         return Value("")
-    if column in _PERIODS:
+    if column in PERIODS:
         value: Expression | F = Func(
-            F(f"{through}date"), Value(_PERIODS[column]), function="to_char", output_field=CharField()
+            F(f"{through}date"), Value(PERIODS[column]), function="to_char", output_field=CharField()
         )
     elif column in OWN_COLUMNS:
         value = F(through + column)
     else:
         value = Func(F(f"{through}meta"), Value(column), function="jsonb_extract_path_text", output_field=CharField())
-    return Coalesce(Left(value, 500), Value(""), output_field=CharField())
+    return Coalesce(Left(value, LONGEST_VALUE), Value(""), output_field=CharField())
 
 
 def columns_of(project: Project) -> list[str]:

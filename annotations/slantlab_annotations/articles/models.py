@@ -52,6 +52,8 @@ class Article(models.Model):
             models.Index(fields=["project", "id"], name="articles_in_order"),
             models.Index(fields=["project", "stage", "lot"], name="articles_by_lot"),
             models.Index(fields=["project", "source", "id"], name="articles_by_outlet"),
+            models.Index(fields=["project", "story"], condition=~Q(story=""), name="articles_by_story"),
+            GinIndex(fields=["meta"], opclasses=["jsonb_path_ops"], name="articles_by_metadata"),
             models.Index(F("project"), DAY, F("id"), name="articles_by_day"),
             models.Index(fields=["group"], condition=Q(group__isnull=False), name="articles_by_group"),
             models.Index(fields=["project"], condition=Q(withdrawn=True), name="withdrawn_articles"),

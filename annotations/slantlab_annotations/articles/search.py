@@ -1,23 +1,60 @@
-"""Full-text search."""
+"""Finding articles by their words, days or values. What is common is read in order, and what is rare from an index."""
 
+import datetime
+from contextlib import suppress
+
+import msgspec
 from django.contrib.postgres.search import SearchQuery
 from django.db import connection, transaction
 from django.db.models import Count, Q
+from django.db.models.lookups import Exact, Range
 
-from slantlab_annotations.articles.models import SearchEntry
+from slantlab_annotations.articles.columns import LONGEST_VALUE, OWN_COLUMNS, PERIODS, value_of
+from slantlab_annotations.articles.models import DAY, Article
 from slantlab_annotations.projects.models import Project
 
 _SEARCHED = 200_000  # characters of an article; PostgreSQL's index entry has a limit
-_PROBED, _COMMON = 200, 4  # articles, and how many of them have words that count as common
+_PROBED, _COMMON = 200, 4  # articles, and how many of them make something common
 
 
 def having(project: Project, words: str) -> Q:
     """Articles with these words. As on the web: "a phrase", this or that, -without."""
-    query = SearchQuery(words, config="english", search_type="websearch")
-    first = SearchEntry.objects.filter(pk__in=project.articles.order_by("id").values("pk")[:_PROBED])
-    if first.aggregate(hits=Count("pk", filter=Q(words=query)))["hits"] >= _COMMON:
-        return Q(search__words=query)
-    return Q(pk__in=_from_the_index(project, words))
+    matching = Q(search__words=SearchQuery(words, config="english", search_type="websearch"))
+    return matching if _is_common(project, matching) else Q(pk__in=_from_the_index(project, words))
+
+
+def between(since: datetime.date | None, until: datetime.date | None) -> Q:
+    return Q(Range(DAY, (since or datetime.date.min, until or datetime.date.max)), date__isnull=False)
+
+
+def with_value(project: Project, column: str, value: str) -> Q:
+    same = Q(Exact(value_of(column), value))
+    if not value or len(value) >= LONGEST_VALUE or _is_common(project, same):
+        return same
+    return same & _indexed(column, value)
+
+
+def _is_common(project: Project, condition: Q) -> bool:
+    first = Article.objects.filter(pk__in=project.articles.order_by("id").values("pk")[:_PROBED])
+    return bool(first.aggregate(hits=Count("pk", filter=condition))["hits"] >= _COMMON)
+
+
+def _indexed(column: str, value: str) -> Q:
+    """Met by every article with this value, and for the usual kinds of value answered by an index."""
+    if column in PERIODS:
+        try:
+            year = int(value[:4])
+            return between(datetime.date(year, 1, 1), datetime.date(year, 12, 31))
+        except ValueError:
+            return Q(pk=None)
+    if column in OWN_COLUMNS:
+        return Q(**{column: value})
+    if value.startswith(("[", "{")):
+        return Q()
+    stored = Q(meta__contains={column: value})
+    with suppress(msgspec.DecodeError):
+        stored |= Q(meta__contains={column: msgspec.json.decode(value, type=int | float | bool)})
+    return stored
 
 
 @transaction.atomic

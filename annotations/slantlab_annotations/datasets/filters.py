@@ -6,9 +6,9 @@ from typing import Annotated, Literal, get_args
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from msgspec import Meta
 
-from slantlab_annotations.articles.columns import check_column, value_of
+from slantlab_annotations.articles.columns import check_column
 from slantlab_annotations.articles.models import Article
-from slantlab_annotations.articles.search import having
+from slantlab_annotations.articles.search import between, having, with_value
 from slantlab_annotations.http import Input
 from slantlab_annotations.labelling.models import Assignment, State
 from slantlab_annotations.projects.models import Project
@@ -54,8 +54,7 @@ class Filters(Input, kw_only=True, omit_defaults=True):
         check_column(project, self.column)
         lookups = {
             "source": self.source or None,
-            "date__gte": self.since,
-            "date__lte": self.until,
+            "prediction__project": None if self.min_score is None and self.max_score is None else project,
             "prediction__rate__gte": self.min_score,
             "prediction__rate__lte": self.max_score,
             "part": self.part,
@@ -71,6 +70,8 @@ class Filters(Input, kw_only=True, omit_defaults=True):
             labels.get(self.label, Q(outcome__leaning=self.label)),
             **{name: value for name, value in lookups.items() if value is not None},
         )
+        if self.since or self.until:
+            articles = articles.filter(between(self.since, self.until))
         if self.column:
-            articles = articles.alias(value=value_of(self.column)).filter(value=self.value)
+            articles = articles.filter(with_value(project, self.column, self.value))
         return articles.filter(having(project, self.q)) if self.q else articles

@@ -15,6 +15,7 @@ from slantlab_annotations.projects.models import Project
 
 _SEARCHED = 200_000  # characters of an article; PostgreSQL's index entry has a limit
 _PROBED, _COMMON = 200, 4  # articles, and how many of them make something common
+_AFTER_THE_UNDATED = datetime.date.min + datetime.timedelta(days=1)
 
 
 def having(project: Project, words: str) -> Q:
@@ -24,7 +25,7 @@ def having(project: Project, words: str) -> Q:
 
 
 def between(since: datetime.date | None, until: datetime.date | None) -> Q:
-    return Q(Range(DAY, (since or datetime.date.min, until or datetime.date.max)), date__isnull=False)
+    return Q(Range(DAY, (since or _AFTER_THE_UNDATED, until or datetime.date.max)), date__isnull=False)
 
 
 def with_value(project: Project, column: str, value: str) -> Q:

@@ -69,6 +69,19 @@ def test_a_filter_by_value_finds_the_articles_of_that_group_however_rare(project
         assert len(reader.read("articles/", column=column, value=value)["results"]) == size, value
 
 
+@pytest.mark.parametrize("few", [1, 500])
+def test_scores_filter_alike_whether_few_or_many_match(member, add_articles, monkeypatch, few):
+    monkeypatch.setattr("slantlab_annotations.datasets.filters._FEW", few)
+    add_articles([0.0, 0.0], [0.5, 0.5], [1.0, 1.0], None)
+    reader = member("reader")
+    for query, titles in (
+        ({"max_score": 0}, "0"),
+        ({"min_score": 0}, "012"),
+        ({"min_score": 0.5, "max_score": 0.9}, "1"),
+    ):
+        assert "".join(row["title"][-1] for row in reader.read("articles/", **query)["results"]) == titles
+
+
 @pytest.mark.parametrize(
     ("query", "titles"),
     [

@@ -14,7 +14,7 @@ from slantlab_annotations.articles.models import DAY, Article
 from slantlab_annotations.projects.models import Project
 
 _SEARCHED = 200_000  # characters of an article; PostgreSQL's index entry has a limit
-_PROBED, _COMMON = 200, 4  # articles, and how many of them make something common
+_PROBED, _COMMON = (100, 1500), 4  # the first articles, in two looks, and how many of them make something common
 _AFTER_THE_UNDATED = datetime.date.min + datetime.timedelta(days=1)
 
 
@@ -36,8 +36,8 @@ def with_value(project: Project, column: str, value: str) -> Q:
 
 
 def _is_common(project: Project, condition: Q) -> bool:
-    first = Article.objects.filter(pk__in=project.articles.order_by("id").values("pk")[:_PROBED])
-    return bool(first.aggregate(hits=Count("pk", filter=condition))["hits"] >= _COMMON)
+    looks = (Article.objects.filter(pk__in=project.articles.order_by("id").values("pk")[:n]) for n in _PROBED)
+    return any(first.aggregate(hits=Count("pk", filter=condition))["hits"] >= _COMMON for first in looks)
 
 
 def _indexed(column: str, value: str) -> Q:

@@ -1,6 +1,7 @@
 """The filters of the article browser, of the API's lists and of exports."""
 
 import datetime
+import math
 from typing import Annotated, Literal, get_args
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -17,6 +18,7 @@ Text = Annotated[str, Meta(max_length=500)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Status = Literal["unlabelled", "in-progress", "labelled", "blind", "disputed", "adjudicated", "gold", "withdrawn"]
 
+_FEW = 500
 STATUSES = get_args(Status)
 _STATUSES: dict[str, Q] = {
     "unlabelled": Q(outcome=None),
@@ -54,9 +56,6 @@ class Filters(Input, kw_only=True, omit_defaults=True):
         check_column(project, self.column)
         lookups = {
             "source": self.source or None,
-            "prediction__project": None if self.min_score is None and self.max_score is None else project,
-            "prediction__rate__gte": self.min_score,
-            "prediction__rate__lte": self.max_score,
             "part": self.part,
             "withdrawn": self.status == "withdrawn",
         }
@@ -70,8 +69,17 @@ class Filters(Input, kw_only=True, omit_defaults=True):
             labels.get(self.label, Q(outcome__leaning=self.label)),
             **{name: value for name, value in lookups.items() if value is not None},
         )
+        if self.min_score is not None or self.max_score is not None:
+            articles = articles.filter(_scoring(project, self.min_score, self.max_score))
         if self.since or self.until:
             articles = articles.filter(between(self.since, self.until))
         if self.column:
             articles = articles.filter(with_value(project, self.column, self.value))
         return articles.filter(having(project, self.q)) if self.q else articles
+
+
+def _scoring(project: Project, lowest: float | None, highest: float | None) -> Q:
+    """The planner overrates how many articles have an extreme score, and would read them all to find a few."""
+    bounds = (lowest or 0, math.inf if highest is None else highest)
+    keys = project.predictions.filter(rate__range=bounds).order_by("rate").values_list("pk", flat=True)[:_FEW]
+    return Q(pk__in=list(keys)) if len(keys) < _FEW else Q(prediction__rate__range=bounds)

@@ -1,4 +1,4 @@
-"""Twenty annotators save while things break. SLANTLAB_FAULTS=120 is the long run."""
+"""Twenty annotators save while things break. SLANTLAB_FAULTS=108 is the long run."""
 
 import os
 import random
@@ -202,6 +202,7 @@ def test_no_acknowledged_save_is_lost_or_doubled_and_everything_recovers(write, 
             for snapshot in admin.call("GET", f"{project}snapshots/")["results"]
         )
         jobs = Counter(
-            (job["kind"], job["status"]) for job in admin.call("GET", f"{project}jobs/", limit=200)["results"]
+            (job["kind"], job["outcome"] if job["status"] == "failed" else job["status"])
+            for job in admin.call("GET", f"{project}jobs/", limit=200)["results"]
         )
         print(f"\n{len(harms)} faults, {saves} saves, {jobs}")  # noqa: T201

@@ -153,5 +153,7 @@ def test_composes_parts_as_plain_processes_share_a_backlog_over_redis_and_s3(tmp
             for entry in bucket.list_objects_v2(Bucket="slantlab")["Contents"]
         )
         assert parts[0].run("backup", tmp_path / "backup.tar").returncode == 0
-    lines = [json.loads(line) for line in (tmp_path / "6.log").read_text().splitlines() if line.startswith("{")]
-    assert "analysis" in {line.get("kind") for line in lines}
+    logs = [(tmp_path / f"{number}.log").read_text().splitlines() for number in (5, 6)]
+    one, other = ([json.loads(line) for line in log if line.startswith("{")] for log in logs)
+    assert all("analysis" in {line.get("kind") for line in lines} for lines in (one, other))
+    assert ("analysis", "succeeded") in {(line.get("kind"), line.get("status")) for line in one + other}

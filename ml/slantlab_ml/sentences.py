@@ -1,4 +1,4 @@
-"""Sentence boundaries for English news. This is most of an import's time, so patterns begin with a literal."""
+"""Sentence boundaries for English news. This is much of an import's time, so patterns begin with a literal."""
 
 import re
 from collections.abc import Iterable

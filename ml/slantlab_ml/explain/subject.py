@@ -67,9 +67,9 @@ class Subject:
 
     def _read_again(self, rest: Units, letters: Mask, units: Mask) -> Units:
         """Every state depends on the words around it. Keeping the whole article's would rank features wrongly."""
-        text = "".join(letter if kept else " " for letter, kept in zip(self.document.text, letters, strict=False))
         if not units.any():
             return replace(rest, tokens=Grouped.of([]))
+        text = "".join(letter if kept else " " for letter, kept in zip(self.document.text, letters, strict=False))
         sentences = [sentence for sentence in self.document.sentences if text[sentence.start : sentence.end].strip()]
         passage = self.model.encoder.read(structs.replace(self.document, text=text, sentences=sentences))
         passage = replace(passage, known=passage.encoder.encode(passage.tokens.windows))

@@ -1,5 +1,6 @@
 """What a model folder says about its weights. The web process reads this, so it must not import torch."""
 
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -16,11 +17,14 @@ from slantlab_ml.events.settings import ExtractorSettings
 from slantlab_ml.leaning.settings import LeaningSettings
 from slantlab_ml.training.schedule import Epoch, Schedule
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 HEADS = ("extractor", "bias", "segmenter", "leaning")
 MODEL_FILES = (MANIFEST, *(f"{head}.safetensors" for head in HEADS))
 STARTER = Path(__file__).parent / "starter"
+
+# Format 1 took the encoder's fingerprint from its embeddings alone, and every such model was trained on one encoder.
+_FULL_FINGERPRINTS = {"06aee1fb45fe741b": "d2cd932e3688757c"}
 
 Settings = TypeVar("Settings")
 
@@ -60,13 +64,28 @@ class _Header(Struct):
     format: int
 
 
+def folder_name(digests: Iterable[bytes]) -> str:
+    """A stored model is named after the SHA-256 of each of its `MODEL_FILES`."""
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:24]
+
+
 def read_manifest(folder: Path) -> Manifest:
     try:
         content = (folder / MANIFEST).read_bytes()
         if msgspec.json.decode(content, type=_Header).format > FORMAT:
             raise SlantlabError(f"The model in {folder} was saved by a newer Slantlab. Upgrade to use it.")
-        return msgspec.json.decode(content, type=Manifest)
+        return _brought_up_to_date(msgspec.json.decode(content, type=Manifest))
     except OSError as error:
         raise SlantlabError(f"{folder} is not a model folder: cannot read {MANIFEST} ({error.strerror}).") from error
     except msgspec.DecodeError as error:
         raise SlantlabError(f"{folder / MANIFEST} is damaged: {error}.") from error
+
+
+def _brought_up_to_date(manifest: Manifest) -> Manifest:
+    if manifest.format == 1:
+        for head in HEADS:
+            component = getattr(manifest, head)
+            fingerprint = component.encoder_fingerprint
+            component.encoder_fingerprint = _FULL_FINGERPRINTS.get(fingerprint, fingerprint)
+    manifest.format = FORMAT
+    return manifest

@@ -4,12 +4,14 @@ import os
 import numpy as np
 import pytest
 import torch
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from slantlab_ml.document import Span
 from slantlab_ml.encoder.cache import FeatureCache
+from slantlab_ml.encoder.module import TokenEncoder
 from slantlab_ml.encoder.shared import SharedEncoder
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.errors import SlantlabError
@@ -76,3 +78,25 @@ def test_a_damaged_cache_entry_is_computed_again(tiny_encoder, demo):
 def test_a_missing_encoder_is_named(tmp_path):
     with pytest.raises(SlantlabError, match="is not on this machine and could not be downloaded"):
         SharedEncoder(EncoderSpec(str(tmp_path)))
+
+
+def test_the_fingerprint_covers_every_layer_and_a_changed_folder_is_noticed(tiny_model):
+    spec = EncoderSpec(folder := tiny_model("roberta"), averaged_layers=2, window=64, int8=False)
+    before = SharedEncoder(spec).fingerprint
+    model = transformers.AutoModel.from_pretrained(folder)
+    with torch.no_grad():
+        model.pooler.dense.bias.add_(1)
+        model.save_pretrained(folder)
+        assert SharedEncoder(spec).fingerprint == before
+        model.encoder.layer[-1].output.dense.bias[0] += 0.001
+        model.save_pretrained(folder)
+    assert SharedEncoder(spec).fingerprint != before
+
+
+def test_the_hub_is_asked_for_the_pinned_revision(starter, monkeypatch):
+    asked, load = [], transformers.AutoModel.from_pretrained
+    monkeypatch.setattr(
+        transformers.AutoModel, "from_pretrained", lambda *a, **k: asked.append(k["revision"]) or load(*a, **k)
+    )
+    TokenEncoder(starter.manifest.bias.encoder)
+    assert asked == ["e2da8e2f811d1448a5b465c236feacd80ffbac7b"]

@@ -17,16 +17,21 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def source_of(name: str) -> str:
+    """A pretrained model's copy under SLANTLAB_PRETRAINED if there is one, or else its name."""
+    folder = os.environ.get("SLANTLAB_PRETRAINED")
+    return str(Path(folder, name)) if folder and Path(folder, name).is_dir() else name
+
+
 @contextmanager
 def pretrained(name: str) -> Iterator[str]:
-    """Where to load a pretrained model from: its copy under SLANTLAB_PRETRAINED if there is one, or else the hub."""
+    """Yields where to load a pretrained model from, and says plainly if that fails."""
     import transformers
 
     transformers.logging.set_verbosity_error()  # dropped layers would be listed as unexpected
     transformers.logging.disable_progress_bar()
-    folder = os.environ.get("SLANTLAB_PRETRAINED")
     try:
-        yield str(Path(folder, name)) if folder and Path(folder, name).is_dir() else name
+        yield source_of(name)
     except (OSError, ValueError) as error:
         raise SlantlabError(
             f"The model {name} is not on this machine and could not be downloaded from huggingface.co. "
@@ -40,13 +45,13 @@ class TokenEncoder(nn.Module):
         import transformers  # takes seconds, and the ONNX path does without it
 
         with pretrained(spec.name) as source:
-            config = transformers.AutoConfig.from_pretrained(source)
+            config = transformers.AutoConfig.from_pretrained(source, revision=spec.revision)
             config.num_hidden_layers = min(spec.layers or config.num_hidden_layers, config.num_hidden_layers)
             for per_layer in ("layer_types", "attention_window"):
                 if isinstance(values := getattr(config, per_layer, None), list):
                     setattr(config, per_layer, values[: config.num_hidden_layers])
             self.transformer = transformers.AutoModel.from_pretrained(
-                source, config=config, dtype=torch.float32, use_safetensors=True
+                source, revision=spec.revision or "main", config=config, dtype=torch.float32, use_safetensors=True
             )
         self.averaged_layers = spec.averaged_layers
         self.eval()

@@ -10,7 +10,7 @@ import msgspec
 import torch
 from safetensors.numpy import save_file
 
-from slantlab_ml.encoder.module import TokenEncoder, best_device, pretrained
+from slantlab_ml.encoder.module import TokenEncoder, best_device, pretrained, source_of
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.home import private_folder, written_aside
 from slantlab_ml.progress import Progress
@@ -29,9 +29,8 @@ def uses_onnx(spec: EncoderSpec) -> bool:
 
 def prepare(spec: EncoderSpec, progress: Progress) -> Path:
     """The folder of the prepared encoder."""
-    key = hashlib.sha256(
-        msgspec.json.encode([spec.name, spec.layers, spec.averaged_layers, spec.window, uses_onnx(spec)])
-    ).hexdigest()[:12]
+    made_from = [spec.name, _state_of_source(spec), spec.layers, spec.averaged_layers, spec.window, uses_onnx(spec)]
+    key = hashlib.sha256(msgspec.json.encode(made_from)).hexdigest()[:12]
     folder = private_folder("encoders") / f"{Path(spec.name).name}-{key}"
     with (folder.parent / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # workers that start together convert it once
@@ -42,6 +41,24 @@ def prepare(spec: EncoderSpec, progress: Progress) -> Path:
     return folder
 
 
+def _state_of_source(spec: EncoderSpec) -> object:
+    """A folder's files can change under the same name, and then it must be prepared again."""
+    source = Path(source_of(spec.name))
+    if not source.is_dir():
+        return spec.revision
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(source.glob("*.*"))]
+
+
+def _fingerprint(module: TokenEncoder, vocabulary: dict[str, int], spec: EncoderSpec) -> str:
+    """Covers every weight that shapes a token's state, the vocabulary, and how the layers are read."""
+    digest = hashlib.sha256(msgspec.json.encode([spec.layers, spec.averaged_layers, spec.window]))
+    digest.update(msgspec.json.encode(sorted(vocabulary.items())))
+    for name, weights in sorted(module.transformer.named_parameters()):
+        if not name.startswith("pooler."):  # never used, and drawn at random where a checkpoint has none
+            digest.update(weights.detach().contiguous().numpy())
+    return digest.hexdigest()[:16]
+
+
 def _convert(spec: EncoderSpec, folder: Path, progress: Progress) -> None:
     stage = f"Fetching and preparing {spec.name} (first use only)"
     progress(stage, 0, 2)
@@ -49,12 +66,11 @@ def _convert(spec: EncoderSpec, folder: Path, progress: Progress) -> None:
     from transformers import AutoTokenizer  # takes seconds, and a prepared encoder does without it
 
     with pretrained(spec.name) as source:
-        AutoTokenizer.from_pretrained(source).backend_tokenizer.save(str(folder / TOKENIZER))
+        tokenizer = AutoTokenizer.from_pretrained(source, revision=spec.revision).backend_tokenizer
+    tokenizer.save(str(folder / TOKENIZER))
     embeddings = module.transformer.get_input_embeddings().weight.detach().numpy()
     save_file({"table": (embeddings - embeddings.mean(0)).astype("float16")}, folder / EMBEDDINGS)
-    digest = hashlib.sha256(embeddings)
-    digest.update(msgspec.json.encode([spec.layers, spec.averaged_layers, spec.window]))
-    facts = Facts(digest.hexdigest()[:16], module.transformer.config.hidden_size)
+    facts = Facts(_fingerprint(module, tokenizer.get_vocab(), spec), module.transformer.config.hidden_size)
     (folder / FACTS).write_bytes(msgspec.json.encode(facts))
     progress(stage, 1, 2)
     if uses_onnx(spec):

@@ -6,8 +6,8 @@ from typing import Any
 
 from slantlab_ml.document import Span
 from slantlab_ml.encoder.module import best_device, pretrained
+from slantlab_ml.encoder.spec import PINNED, TAGGER
 
-TAGGER = "dslim/bert-base-NER"
 _PIECE = 1200  # characters of sentences that are tagged together
 
 
@@ -30,5 +30,10 @@ def _tagger() -> Any:
 
     with pretrained(TAGGER) as source:
         return transformers.pipeline(
-            "token-classification", source, aggregation_strategy="first", stride=64, device=best_device()
+            "token-classification",
+            source,
+            revision=PINNED[TAGGER],
+            aggregation_strategy="first",
+            stride=64,
+            device=best_device(),
         )

@@ -90,7 +90,7 @@ def evaluate(
     preset = PRESETS[preset_name]
     preset = replace(
         preset,
-        encoder=replace(preset.encoder, name=encoder or preset.encoder.name),
+        encoder=replace(preset.encoder, name=encoder, revision=None) if encoder else preset.encoder,
         leaning=replace(preset.leaning, glove=glove or preset.leaning.glove),
     )
     from slantlab_ml.evaluation import active_learning, bias, events, explanations, findings, leaning, segmenter

@@ -5,7 +5,8 @@ import secrets
 from datetime import timedelta
 
 from django.conf import settings
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.db.models import F
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
@@ -18,6 +19,13 @@ from slantlab_annotations.accounts.models import ApiToken, User
 
 class Link(Struct):
     url: str
+
+
+class ResetTokens(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
+        # Whoever made the link could reset this account as it was then, and must gain nothing by its later rights.
+        projects = sorted(user.memberships.values_list("project", flat=True))
+        return f"{super()._make_hash_value(user, timestamp)} {user.reset_links} {user.is_superuser} {projects}"
 
 
 def create_first_admin() -> tuple[User, str] | None:
@@ -55,7 +63,7 @@ def link_to(request: HttpRequest, name: str, *arguments: str) -> Link:
 
 
 def reset_link(request: HttpRequest, user: User) -> Link:
-    """It works until the password changes or the user signs in."""
-    return link_to(
-        request, "reset", urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)
-    )
+    """It works until the password changes, the user signs in, or another link is made."""
+    User.objects.filter(pk=user.pk).update(reset_links=F("reset_links") + 1)
+    user.refresh_from_db()
+    return link_to(request, "reset", urlsafe_base64_encode(str(user.pk).encode()), ResetTokens().make_token(user))

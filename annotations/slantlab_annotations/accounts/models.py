@@ -1,9 +1,22 @@
+from typing import Any
+
 from django.contrib.auth.models import AbstractUser
-from django.db import models
+from django.db import models, transaction
 
 
 class User(AbstractUser):
     """A superuser creates projects and is an admin of all of them."""
+
+    reset_links = models.PositiveIntegerField(default=0)  # made so far; only the latest works
+
+    def save(self, *args: Any, **options: Any) -> None:
+        """A new password ends the tokens, as it does the sessions: whoever knew the old one could have made them."""
+        # Django keeps `_password` from `set_password` until this save, but not when it only strengthens the hash.
+        new_password = self.pk is not None and getattr(self, "_password", None) is not None
+        with transaction.atomic():
+            super().save(*args, **options)
+            if new_password:
+                self.tokens.all().delete()
 
 
 class ApiToken(models.Model):

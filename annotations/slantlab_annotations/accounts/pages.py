@@ -7,17 +7,19 @@ from django.shortcuts import render
 from django.urls import reverse_lazy
 
 from slantlab_annotations.accounts.authentication import actor
+from slantlab_annotations.accounts.credentials import ResetTokens
 from slantlab_annotations.accounts.models import User
 
 
 class ChangePassword(SuccessMessageMixin[PasswordChangeForm], PasswordChangeView):
     template_name = "accounts/password.html"
     success_url = reverse_lazy("account")
-    success_message = "Your password has been changed."
+    success_message = "Your password has been changed, and any API tokens that you had no longer work."
 
 
 class ResetPassword(SuccessMessageMixin["SetPasswordForm[User]"], PasswordResetConfirmView):
     template_name = "accounts/password.html"
+    token_generator = ResetTokens()
     success_url = reverse_lazy("login")
     success_message = "Your password has been changed. Sign in with it."
 

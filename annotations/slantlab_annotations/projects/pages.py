@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.http import ConflictError, Id, Input, Paging
 from slantlab_annotations.projects import api
-from slantlab_annotations.projects.access import ENTER, MANAGE, Access, allow
+from slantlab_annotations.projects.access import ENTER, MANAGE, Access, allow, visible_projects
 from slantlab_annotations.projects.models import Role
 from slantlab_annotations.projects.people import accept, find_invitation
 from slantlab_annotations.projects.setup import as_html
@@ -31,7 +31,9 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     """Opening the link uses nothing up, since chat programs open links to preview them."""
     invitation, form = find_invitation(secret), JoinForm(request.POST or None)
     known = request.user if isinstance(request.user, User) else None
-    if invitation and request.method == "POST" and (known or form.is_valid()):
+    # Someone who is in the project already is only trying the link, which must still work for its addressee.
+    is_inside = invitation and known and visible_projects(known).filter(pk=invitation.project_id).exists()
+    if invitation and not is_inside and request.method == "POST" and (known or form.is_valid()):
         try:
             accept(invitation, user := known or form.save(commit=False))
         except ConflictError:
@@ -39,9 +41,8 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         else:
             auth.login(request, user, settings.AUTHENTICATION_BACKENDS[-1])
             return redirect("project", invitation.project.slug)
-    return render(
-        request, "projects/join.html", {"invitation": invitation, "form": form}, status=200 if invitation else 404
-    )
+    context = {"invitation": invitation, "form": form, "is_inside": is_inside}
+    return render(request, "projects/join.html", context, status=200 if invitation else 404)
 
 
 @allow(MANAGE)

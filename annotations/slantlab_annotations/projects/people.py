@@ -26,7 +26,7 @@ def find_invitation(secret: str) -> Invitation | None:
 
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
-    """A new `user` is saved only if the invitation is still unused. An active member keeps their role."""
+    """A new `user` is saved only if the invitation is still unused."""
     if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
         raise ConflictError("This invitation has just been used.")
     user.save()

@@ -90,6 +90,12 @@ def test_rates_and_differences_are_covered_with_a_skewed_model(corpus, size):
 
 
 @pytest.mark.intervals
+def test_imported_labels_beside_a_small_sample_do_not_narrow_the_intervals_too_far(corpus):
+    covered = [row.measured["Covered"] for row in simulate(*corpus, 3000, 20, 1000, imported=900)]
+    assert (min(covered) >= 93, 94 <= np.mean(covered) <= 96.5) == (True, True), covered
+
+
+@pytest.mark.intervals
 def test_a_useless_model_costs_no_labels(corpus):
     labels, _, sizes, outlets = corpus
     noise = sizes * np.random.default_rng(1).random(600)

@@ -29,21 +29,32 @@ def evaluate_findings(root: Path, progress: Progress) -> list[Table]:
         np.array([own @ ~np.array(quoted_sentences(d)) for d, own in zip(documents, scores, strict=True)]),
     )
     cases = [
-        ("Coverage like BASIL's: 150 labelled of 6,000", fair, 6000, 50),
-        (f"The same with a model skewed against {min(outlets)}", skewed, 6000, 50),
-        ("The same without quotations", own_voice, 6000, 50),
-        ("BASIL's own 300 articles: 120 labelled", fair, None, 40),
+        ("Coverage like BASIL's: 150 labelled of 6,000", fair, 6000, 50, 0),
+        (f"The same with a model skewed against {min(outlets)}", skewed, 6000, 50, 0),
+        ("The same without quotations", own_voice, 6000, 50, 0),
+        ("BASIL's own 300 articles: 120 labelled", fair, None, 40, 0),
+        ("Coverage like BASIL's: 600 of 6,000 came labelled, and 60 were drawn", fair, 6000, 20, 600),
     ]
     return [
-        Table(f"{title}, {DRAWS:,} draws", simulate(*totals, sizes, outlets, corpus, labelled, DRAWS))
-        for title, totals, corpus, labelled in tracked(cases, "Drawing samples", progress)
+        Table(f"{title}, {DRAWS:,} draws", simulate(*totals, sizes, outlets, corpus, labelled, DRAWS, imported))
+        for title, totals, corpus, labelled, imported in tracked(cases, "Drawing samples", progress)
     ]
 
 
 def simulate(
-    labels: Values, scores: Values, sizes: Values, outlets: np.ndarray, corpus: int | None, per_outlet: int, draws: int
+    labels: Values,
+    scores: Values,
+    sizes: Values,
+    outlets: np.ndarray,
+    corpus: int | None,
+    per_outlet: int,
+    draws: int,
+    imported: int = 0,
 ) -> list[Row]:
-    """A `corpus` of that many articles is drawn afresh each time; without one, the articles are the corpus."""
+    """A `corpus` of that many articles is drawn afresh each time; without one, the articles are the corpus.
+
+    Its first `imported` articles came labelled, and the sample is drawn from the others.
+    """
     names, outlet = np.unique(outlets.astype(str), return_inverse=True)
     groups = {"All": outlet >= 0} | {str(name): outlet == index for index, name in enumerate(names)}
     truth = {name: labels[inside].sum() / sizes[inside].sum() for name, inside in groups.items()}
@@ -51,10 +62,13 @@ def simulate(
     random, intervals = np.random.default_rng(0), defaultdict(list)
     for _ in range(draws):
         articles = random.integers(len(labels), size=corpus) if corpus else np.arange(len(labels))
-        strata = [articles[outlet[articles] == index] for index in range(len(names))]
-        sample = np.concatenate([random.choice(stratum, per_outlet, replace=False) for stratum in strata])
-        chances = (per_outlet / np.array(list(map(len, strata))))[outlet[sample]]
-        design = Design(chances, outlet[sample], np.arange(len(sample)), corpus_only=not corpus)
+        certain, frame = articles[:imported], articles[imported:]
+        strata = [frame[outlet[frame] == index] for index in range(len(names))]
+        drawn = np.concatenate([random.choice(stratum, per_outlet, replace=False) for stratum in strata])
+        sample = np.concatenate([drawn, certain])
+        stratum = np.concatenate([outlet[drawn], np.full(imported, len(names))])
+        chances = np.array([*(per_outlet / len(members) for members in strata), 1])[stratum]
+        design = Design(chances, stratum, np.arange(len(sample)), corpus_only=not corpus)
         for helped in (True, False):
             found = {}
             for name, inside in groups.items():

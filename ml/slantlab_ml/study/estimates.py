@@ -1,9 +1,10 @@
 """A corpus's rates from a random sample of labelled articles, sharpened by a model's scores on all of them.
 
 This is prediction-powered inference with power tuning (Angelopoulos et al., 2023), as a ratio over clusters in a
-stratified sample. With labels y, scores f and sizes m per article, and r() a weighted sample's ratio to m:
+stratified sample. An article has labels y on m sentences that people judged, and scores f on the k that the model read.
+With r() the ratio of two weighted sums over the sample:
 
-    estimate = r(y) + power * (the corpus's sum of f / its sum of m - r(f))
+    estimate = r(y, m) + power * (the corpus's sum of f / its sum of k - r(f, k))
 
 Whatever the model gets wrong, it gets wrong in the sample too, so the correction carries no bias.
 """
@@ -18,6 +19,7 @@ from scipy.special import stdtrit
 
 Values = NDArray[np.float64]
 _STRONGEST_POWER = 3.0
+_NO_SPREAD = 1e-15
 
 
 @dataclass(frozen=True)
@@ -30,21 +32,36 @@ class Design:
     corpus_only: bool = False  # about these very articles, rather than the coverage that they stand for
 
     @cached_property
-    def _clusters(self) -> tuple[NDArray[np.intp], Values, Values]:
-        """Each cluster's stratum, the number of clusters there, and its probability."""
-        first = np.unique(self.cluster, return_index=True)[1]
-        stratum = self.stratum[first]
-        return stratum, np.bincount(stratum)[stratum].astype(float), self.probability[first]
+    def _first_of_cluster(self) -> NDArray[np.intp]:
+        return np.unique(self.cluster, return_index=True)[1]
 
-    def sampling_covariance(self, first: Values, second: Values) -> float:
-        """Of two sums over the sample, from which articles happened to be drawn."""
-        stratum, count, probability = self._clusters
+    @cached_property
+    def cluster_stratum(self) -> NDArray[np.intp]:
+        return self.stratum[self._first_of_cluster]
+
+    @cached_property
+    def cluster_probability(self) -> Values:
+        return self.probability[self._first_of_cluster]
+
+    def sampling_covariance(self, first: Values, second: Values) -> Values:
+        """Of two sums over the sample, from which articles happened to be drawn. It has a term for each cluster."""
+        stratum = self.cluster_stratum
+        clusters = np.bincount(stratum)[stratum]
 
         def centred(values: Values) -> Values:
             totals = np.bincount(self.cluster, values)
-            return np.asarray(totals - (count > 1) * np.bincount(stratum, totals)[stratum] / count)
+            means = np.bincount(stratum, totals)[stratum] / clusters
+            return np.where(clusters > 1, totals - means, totals)
 
-        return float(((1 - probability) * count / np.maximum(count - 1, 1)) @ (centred(first) * centred(second)))
+        scale = (1 - self.cluster_probability) * clusters / np.maximum(clusters - 1, 1)
+        return np.asarray(scale * centred(first) * centred(second))
+
+    def coverage_covariance(self, first: Values, second: Values) -> Values:
+        """The same from which articles happen to be in the corpus, of all that its outlets might have written."""
+        if self.corpus_only:
+            return np.zeros_like(self.cluster_probability)
+        totals = np.bincount(self.cluster, first) * np.bincount(self.cluster, second)
+        return np.asarray(self.cluster_probability * totals)
 
 
 @dataclass(frozen=True)
@@ -60,46 +77,101 @@ class Group:
 class Estimate:
     value: float
     power: float
-    labelled: int
     design: Design
+    members: NDArray[np.bool_]
     residuals: Values  # what each article adds to the error, after the model's help
     deviations: Values  # and before it
+    leverage: Values | float = 0.0  # each cluster's share in fitting the power
+
+    @property
+    def articles(self) -> int:
+        return int(self.members.sum())
 
     def covariance(self, other: "Estimate") -> float:
-        corpus = 0 if self.design.corpus_only else self.design.probability @ (self.deviations * other.deviations)
-        return self.design.sampling_covariance(self.residuals, other.residuals) + float(corpus)
+        if other.design is not self.design:
+            return 0.0
+        sampling = self.design.sampling_covariance(self.residuals, other.residuals)
+        return float(sampling.sum() + self.design.coverage_covariance(self.deviations, other.deviations).sum())
 
     @cached_property
+    def _own_clusters(self) -> NDArray[np.bool_]:
+        return np.bincount(self.design.cluster, self.members) > 0
+
+    @cached_property
+    def _drawn_clusters(self) -> NDArray[np.bool_]:
+        """Not those that came labelled: they say nothing of how much the sample could have differed."""
+        return self._own_clusters & (self.design.cluster_probability < 1)
+
+    @cached_property
+    def sampling_variance(self) -> float:
+        # The power was fitted on these same labels, so each residual is taken as it would be without its own cluster.
+        terms = self.design.sampling_covariance(self.residuals, self.residuals)
+        return float((terms / (1 - self.leverage) ** 2).sum())
+
+    @cached_property
+    def coverage_variance(self) -> float:
+        return float(self.design.coverage_covariance(self.deviations, self.deviations).sum())
+
+    @property
     def variance(self) -> float:
-        # The power was fitted on these same labels, which flatters the residuals.
-        return self.covariance(self) * (1 + 2 * bool(self.power) / max(self.labelled - 2, 1))
+        return self.sampling_variance + self.coverage_variance
+
+    @cached_property
+    def degrees_of_freedom(self) -> float:
+        """Those of the drawn clusters, or more as far as the variance is known from others (Satterthwaite, 1946)."""
+        drawn = self._drawn_clusters
+        strata = len(np.unique(self.design.cluster_stratum[drawn]))
+        of_the_drawn = max(drawn.sum() - max(strata, 2), 1)
+        of_the_others = max((self._own_clusters & ~drawn).sum() - 1, 1)
+        if self.variance < _NO_SPREAD:
+            return float(of_the_drawn if drawn.any() else of_the_others)
+        # Where a few clusters make up most of the variance, it is known less well than their number suggests.
+        terms = self.design.sampling_covariance(self.residuals, self.residuals)[drawn]
+        if drawn.any() and terms.var() > 0:
+            of_the_drawn = min(of_the_drawn, 2 * len(terms) * terms.mean() ** 2 / terms.var())
+        known = self.design.coverage_covariance(self.deviations, self.deviations)[~drawn].sum() / self.variance
+        return float(1 / ((1 - known) ** 2 / of_the_drawn + known**2 / of_the_others))
 
     @cached_property
     def interval(self) -> tuple[float, float]:
         """Wilson's, at the sample size that would give this variance, so that it stays within 0 and 1."""
-        if self.design.corpus_only and (self.design.probability == 1).all():
+        if self.design.corpus_only and not self._drawn_clusters.any():
             return self.value, self.value
-        p, spread = self.value, self.value * (1 - self.value)
-        size = spread / self.variance if min(spread, self.variance) > 1e-12 else self.labelled
-        pull = float(stdtrit(max(self.labelled - 2, 1), 0.975)) ** 2 / size
-        centre, margin = p + pull / 2, math.sqrt(pull * spread + pull**2 / 4)
+        spread = self.value * (1 - self.value)
+        size = spread / self.variance if min(spread, self.variance) > _NO_SPREAD else self.degrees_of_freedom + 1
+        pull = float(stdtrit(self.degrees_of_freedom, 0.975)) ** 2 / size
+        centre = self.value + pull / 2
+        margin = math.sqrt(pull * spread + pull**2 / 4)
         return max(0.0, (centre - margin) / (1 + pull)), min(1.0, (centre + margin) / (1 + pull))
 
 
-def estimate(design: Design, labels: Values, scores: Values, sizes: Values, group: Group) -> Estimate:
-    """`labels` and `scores` are each labelled article's totals, such as its biased sentences out of `sizes`."""
+def estimate(
+    design: Design, labels: Values, scores: Values, sizes: Values, group: Group, scored_sizes: Values | None = None
+) -> Estimate:
+    """`labels` and `scores` are each labelled article's totals, such as its biased sentences out of `sizes`.
+
+    `scored_sizes` are the sentences that the model read, where people judged fewer.
+    """
+    by_labels, deviations = _ratio(design, group, labels, sizes)
+    alone = Estimate(min(by_labels, 1.0), 0.0, design, group.members, deviations, deviations)
+    if group.score is None:
+        return alone
+    by_scores, of_scores = _ratio(design, group, scores, sizes if scored_sizes is None else scored_sizes)
+    spreads = design.sampling_covariance(of_scores, of_scores)
+    if (spread := spreads.sum()) - spreads.max() < _NO_SPREAD:
+        return alone
+    power = float(np.clip(design.sampling_covariance(deviations, of_scores).sum() / spread, 0, _STRONGEST_POWER))
+    value = float(np.clip(by_labels + power * (group.score / group.size - by_scores), 0, 1))
+    helped = Estimate(value, power, design, group.members, deviations - power * of_scores, deviations, spreads / spread)
+    return helped if helped.variance < alone.variance else alone
+
+
+def _ratio(design: Design, group: Group, totals: Values, sizes: Values) -> tuple[float, Values]:
+    """The group's weighted rate, and what each article adds to its error."""
     weights = group.members / design.probability
     weights = weights / (weights @ sizes)
-    by_labels, by_scores = float(weights @ labels), float(weights @ scores)
-    deviations, of_scores = weights * (labels - by_labels * sizes), weights * (scores - by_scores * sizes)
-    labelled, power, correction = len(np.unique(design.cluster[group.members])), 0.0, 0.0
-    if group.score is not None and (spread := design.sampling_covariance(of_scores, of_scores)) > 1e-15:
-        power = float(np.clip(design.sampling_covariance(deviations, of_scores) / spread, 0, _STRONGEST_POWER))
-        correction = power * (group.score / group.size - by_scores)
-    value = float(np.clip(by_labels + correction, 0, 1))
-    helped = Estimate(value, power, labelled, design, deviations - power * of_scores, deviations)
-    alone = Estimate(float(np.clip(by_labels, 0, 1)), 0.0, labelled, design, deviations, deviations)
-    return helped if helped.variance < alone.variance else alone
+    rate = float(weights @ totals)
+    return rate, weights * (totals - rate * sizes)
 
 
 def difference(first: Estimate, second: Estimate) -> tuple[float, float, float]:
@@ -117,14 +189,19 @@ def difference(first: Estimate, second: Estimate) -> tuple[float, float, float]:
 
 def labels_for(found: Estimate, margin: float) -> int | None:
     """How many labelled articles in all would give this half-width, or `None` if the corpus is too small for it."""
-    design, (low, high) = found.design, found.interval
+    low, high = found.interval
     if (present := (high - low) / 2) <= margin:
-        return found.labelled
-    inside = found.deviations != 0
-    share = float(inside.sum() / (1 / design.probability[inside]).sum()) if inside.any() else 0.0
-    if not found.variance or share >= 1:
-        return None if share >= 1 else math.ceil(found.labelled * present / margin)
-    # The variance is a part that no label removes, plus one that falls as 1 / labels - 1 / articles.
-    falling = design.sampling_covariance(found.residuals, found.residuals) / found.covariance(found)
-    room = (margin / present) ** 2 - (1 - falling)
-    return math.ceil(found.labelled / (share + (1 - share) * room / falling)) if room > 0 else None
+        return found.articles
+    chances = found.design.probability[found.members]
+    if not (drawn := int((chances < 1).sum())):
+        return None
+    frame = float((1 / chances[chances < 1]).sum())  # the articles that the drawn ones stand for
+    if found.variance < _NO_SPREAD:
+        needed = drawn * present / margin
+    else:
+        # The variance is a part that no label removes, plus one that falls as 1 / labels - 1 / articles.
+        wanted = found.variance * (margin / present) ** 2 - found.coverage_variance
+        if wanted <= 0:
+            return None
+        needed = 1 / (1 / frame + (1 / drawn - 1 / frame) * wanted / found.sampling_variance)
+    return found.articles - drawn + math.ceil(min(needed, round(frame)))

@@ -1,7 +1,9 @@
 """Whatever a file holds, reading it gives documents or a message. `--hypothesis-profile=fuzz` tries far more."""
 
+import csv
+import io
 import json
-from contextlib import suppress
+import re
 
 import pytest
 from hypothesis import given
@@ -37,12 +39,32 @@ values = st.recursive(
 )
 
 
-def survives(path):
-    with suppress(SlantlabError):
+def check_reading(path):
+    """Returns whether it was read. Only the reader may refuse. What it gives must be sound, and survive an export."""
+    try:
         documents = list(read_documents([path]))
-        assert all(document.sentences for document in documents)
-        for writer, *_ in STREAMS.values():
-            assert b"".join(writer(documents, Losses()))
+    except SlantlabError as error:
+        message = str(error)
+        assert path.stem in message or "No articles were found" in message
+        assert not re.search(r"Traceback|Error\(|object at 0x", message)
+        return False
+    assert documents
+    for document in documents:
+        bounds = [offset for span in document.sentences for offset in (span.start, span.end)]
+        assert bounds == sorted(bounds)
+        assert 0 <= bounds[0] < bounds[-1] <= len(document.text)
+        for labels in filter(None, (document.labels, *document.annotations)):
+            assert len(labels.bias) in (0, len(document.sentences))
+            assert all(document.quote(span) for span in (*labels.events, *labels.biased_spans))
+            assert all(max(edge.source, edge.target) < len(labels.events) for edge in labels.relations)
+    written = {name: b"".join(writer(documents, Losses())) for name, (writer, *_) in STREAMS.items()}
+    assert len(list(csv.reader(io.StringIO(written["csv"].decode(), newline="")))) == 1 + sum(
+        len(d.sentences) for d in documents
+    )
+    assert len(json.loads(written["label-studio"])) == len(documents)
+    (again := path.with_name("again.jsonl")).write_bytes(written["jsonl"])
+    assert list(read_documents([again])) == documents
+    return True
 
 
 def mutated(data, value):
@@ -59,10 +81,17 @@ def mutated(data, value):
 
 
 @pytest.mark.parametrize("tool", ["doccano", "label studio", "maven", "ours"])
-@given(data=st.data())
-def test_damaged_records(write, tool, data):
+def test_damaged_records(write, tool):
     sound = {"maven": MAVEN, "ours": OURS}.get(tool) or json.loads(peer_file(write, tool, 0).read_bytes())
-    survives(write("damaged.json", json.dumps(mutated(data, sound))))
+    outcomes = set()
+
+    @given(st.data())
+    def fuzz(data):
+        outcomes.add(check_reading(write("damaged.json", json.dumps(mutated(data, sound)))))
+
+    assert check_reading(write("sound.json", json.dumps(sound)))
+    fuzz()
+    assert outcomes == {True, False}
 
 
 def test_an_id_that_is_no_text_is_read_and_an_endless_offset_is_refused(write):
@@ -75,13 +104,16 @@ def test_an_id_that_is_no_text_is_read_and_an_endless_offset_is_refused(write):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "b.txt", "a.ann", "a.rss", "a.jsonl"])
-@given(
-    place=st.integers(0, 200),
-    cut=st.integers(0, 12),
-    junk=st.binary(max_size=6) | st.text('\n\t",;0 9<>/-', max_size=6).map(str.encode),
-)
-def test_damaged_bytes(write, name, place, cut, junk):
+def test_damaged_bytes(write, name):
     brat = peer_file(write, "brat", 0).with_suffix(".ann").read_text()
     sound = {"a.csv": CLEAN, "b.txt": NEXIS, "a.ann": brat, "a.rss": FEED, "a.jsonl": json.dumps(OURS)}[name].encode()
-    place %= len(sound)
-    survives(write(name, sound[:place] + junk + sound[place + cut :]))
+    junk = st.binary(max_size=6) | st.text('\n\t",;0 9<>/-', max_size=6).map(str.encode)
+    outcomes = []
+
+    @given(st.integers(0, len(sound) - 1), st.integers(0, 12), junk)
+    def fuzz(place, cut, inserted):
+        outcomes.append(check_reading(write(name, sound[:place] + inserted + sound[place + cut :])))
+
+    assert check_reading(write(name, sound))
+    fuzz()
+    assert sum(outcomes) > 1  # or a reader that refused every change would pass

@@ -15,5 +15,8 @@ def translated(record: Record, file_stem: str) -> Record:
             if peer.recognises(record):
                 return dict(peer.record_of(record, file_stem))
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
-            raise SlantlabError(f"this looks like a record from {tool}, but a damaged one ({error!r})") from error
+            fault = (
+                f"{error} is missing" if isinstance(error, KeyError) else "a value is not of the kind that it writes"
+            )
+            raise SlantlabError(f"this looks like a record from {tool}, but a damaged one: {fault}") from error
     return record

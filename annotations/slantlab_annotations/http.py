@@ -24,6 +24,10 @@ Shape = TypeVar("Shape")
 Row = TypeVar("Row", bound=Model)
 Id = Annotated[int, Meta(ge=0, le=2**53)]
 Limit = Annotated[int, Meta(ge=1, le=200)]
+KeepBlind = Annotated[
+    bool,
+    Meta(description="Leave out the scores and others' answers of articles that you may yet label or correct blind."),
+]
 Name = Annotated[str, Meta(min_length=1, max_length=100, pattern=r"\S")]
 
 

@@ -21,6 +21,10 @@ def check_document(document: Document) -> None:
         raise SlantlabError("`not_content` names a sentence that is not there")
     for labels in filter(None, (document.labels, *document.annotations)):
         check_labels(labels, document)
+    for earlier in (made.independent for made in document.annotations if made.blind_submission):
+        if earlier.blind_submission or earlier.suggestions_shown:
+            raise SlantlabError("a `blind_submission` is not blind, or holds another")
+        check_labels(earlier, document)
     if prediction := document.prediction:
         _check_spans(prediction.events, document, "predicted event")
         _check_relations(prediction)

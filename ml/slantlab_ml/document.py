@@ -60,8 +60,9 @@ class Prediction(Graph, kw_only=True):
 
 
 Origin = Literal["adjudicated", "blind", "assisted", "imported", "untouched"]
-Part = Literal["", "train", "dev", "test"]
-HELD_OUT = ("dev", "test")
+# An article is set aside when it was held out, and a copy of it or its story then turns up in a part that is used more.
+Part = Literal["", "train", "dev", "test", "aside"]
+HELD_OUT = ("dev", "test", "aside")  # never trained on
 
 
 class Tally(Struct, omit_defaults=True):
@@ -91,11 +92,11 @@ class Labels(Graph, kw_only=True):
     leaning: str | None = None
     provenance: Provenance | UnsetType = UNSET  # of resolved labels
 
-    def moved(self, sources: list[int | None]) -> dict[str, Any]:
-        """The fields that go by sentence, for new sentences that each come from an old one or from none."""
+    def moved(self, sources: list[int]) -> dict[str, Any]:
+        """The fields that go by sentence, for these sentences alone."""
         old = {name: set(getattr(self, name)) for name in ("untouched", "unsure", "not_content")}
         return {name: [new for new, source in enumerate(sources) if source in old[name]] for name in old} | {
-            name: values and [None if source is None else values[source] for source in sources]
+            name: values and [values[source] for source in sources]
             for name, values in (("bias", self.bias), ("quoted", self.quoted))
         }
 
@@ -105,7 +106,7 @@ class Annotation(Labels, kw_only=True):
 
     annotator: str = ""
     adjudicated: bool = False
-    suggestions_shown: bool = False
+    suggestions_shown: bool = False  # anywhere, before these labels; for an annotator, others' answers count too
     blind_by_lot: bool = False  # whether they were shown was left to chance alone
     suggested: list[bool] = []  # the model's flags, shown or not
     suggested_leaning: str | None = None
@@ -114,6 +115,12 @@ class Annotation(Labels, kw_only=True):
     round: str | None = None
     guidelines: int | None = None  # their version
     seconds: float | None = None
+    blind_submission: "Annotation | UnsetType" = UNSET  # their last one before they saw any, if this revises it
+
+    @property
+    def independent(self) -> "Annotation":
+        """The version that findings, agreement and held-out scores read."""
+        return self.blind_submission or self
 
 
 class Document(Struct, kw_only=True):
@@ -139,16 +146,28 @@ class Document(Struct, kw_only=True):
         return self.labels or Labels()
 
     @property
+    def furniture(self) -> set[int]:
+        """The sentences that nobody is asked about."""
+        listed = set(self.not_content)
+        return listed if len(listed) < len(self.sentences) else set()
+
+    @property
     def content_sentences(self) -> list[int]:
         """An article of nothing but furniture counts whole, so that it can still be read."""
         everything, left_out = range(len(self.sentences)), {*self.not_content, *self.known.not_content}
         return [index for index in everything if index not in left_out] or list(everything)
 
+    @property
+    def content_labels(self) -> dict[int, bool]:
+        """The known bias labels of the sentences that are content."""
+        bias = self.known.bias
+        return {index: label for index in self.content_sentences if bias and (label := bias[index]) is not None}
+
     def content(self) -> "Document":
         """The article as models read it. Offsets hold, but sentences are numbered anew."""
         if len(kept := self.content_sentences) == len(self.sentences):
             return self
-        labels = self.labels and replace(self.labels, **self.labels.moved(list(kept)), provenance=UNSET)
+        labels = self.labels and replace(self.labels, **self.labels.moved(kept), provenance=UNSET)
         return replace(self, sentences=[self.sentences[index] for index in kept], not_content=[], labels=labels)
 
     def quote(self, span: Span) -> str:

@@ -1,4 +1,7 @@
-"""Finding an outlet's name in its own articles, to keep it from a person or a model."""
+"""Finding an outlet's name in its own articles, to keep it from a model.
+
+Trained leaning models depend on exactly what is hidden here. What people are shown is in `study.masking`.
+"""
 
 import re
 from functools import lru_cache
@@ -44,7 +47,7 @@ def hide_outlets(document: Document, text: str) -> str:
 
 def hide_outlet(document: Document, text: str) -> str:
     """`text` with the document's outlet blacked out, letter for letter, so that offsets still hold."""
-    pattern = _own_names(document.source, site_name(document))
+    pattern = own_names(document.source, site_name(document))
     return pattern.sub(_masked, text) if pattern else text
 
 
@@ -57,11 +60,24 @@ def outlet_of(document: Document) -> str:
     return site_name(document) or document.source.casefold()
 
 
-def _masked(name: re.Match[str]) -> str:
+def is_ordinary_word(name: re.Match[str]) -> bool:
     """In lower case, "the hill" and "time" are ordinary words, but not in "@thehill" or "time.com"."""
     before, after = name.string[max(0, name.start() - 1) : name.start()], name.string[name.end() : name.end() + 2]
     in_address = before in ("@", "/") or re.fullmatch(r"\.[a-z]", after)
-    return name[0] if name[0].islower() and not in_address else MASK * len(name[0])
+    return name[0].islower() and not in_address
+
+
+def short_name(source: str) -> str:
+    """For "The Hill - Opinion", Hill."""
+    return _SUFFIX.sub("", _full_name(source))
+
+
+def _full_name(source: str) -> str:
+    return re.sub(r"^the\s+", "", _SECTION.sub("", source[:200]).strip(), flags=re.IGNORECASE)
+
+
+def _masked(name: re.Match[str]) -> str:
+    return name[0] if is_ordinary_word(name) else MASK * len(name[0])
 
 
 def _site_name(address: str) -> str:
@@ -74,9 +90,8 @@ def _site_name(address: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _own_names(source: str, site: str) -> re.Pattern[str] | None:
-    name = re.sub(r"^the\s+", "", _SECTION.sub("", source[:200]).strip(), flags=re.IGNORECASE)
-    short = _SUFFIX.sub("", name)
+def own_names(source: str, site: str) -> re.Pattern[str] | None:
+    name, short = _full_name(source), short_name(source)
     words = short.split()
     # A site's name runs its words together, so any spacing matches. So do "NYT" and "the Times".
     spellings = {r"\s?".join(map(re.escape, "".join(form.split()))) for form in (name, short, site) if len(form) > 1}

@@ -2,6 +2,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
@@ -23,7 +24,7 @@ BEYOND_ADMINS = {
     "reviewer reader": "articles article dashboard datasets findings evidence job models list_articles get_article "
     "export stored_explanation explain_article get_findings findings_csv findings_svg list_evidence list_furniture "
     "list_outlets list_jobs get_job get_report list_snapshots create_snapshot get_snapshot download_snapshot "
-    "list_versions download_version training_set",
+    "list_versions download_version training_set reveal_article download snapshot_file training_file",
     "reviewer": "next_case case get_case adjudicate mark_gold merge_sentences split_sentence withdraw close_thread",
 }
 FOR_ANYONE = ("home", "account", "list_projects", "list_tokens", "create_token", "revoke_token")
@@ -210,3 +211,51 @@ def test_the_schema_describes_every_endpoint_and_every_form_has_one(member):
     assert described == {operation.__name__ for route in served if "/api/" in route for operation in served[route]}
     assert described > {operation.__name__ for route in served if "/do/" in route for operation in served[route]}
     assert set(re.findall(r'#/components/schemas/([\w.]+)"', response.text)) <= set(schema["components"]["schemas"])
+
+
+NEW_PASSWORD = dict.fromkeys(("new_password1", "new_password2"), "tide tables at noon")
+
+
+@pytest.mark.parametrize("how", ["changed", "reset", "command", "only hashed anew"])
+def test_a_new_password_ends_the_tokens(project, member, monkeypatch, settings, how):
+    admin, person = member("admin"), member("reader")
+    person.user.set_password("the old one")
+    person.user.save()
+    person.force_login(person.user)
+    program = Member(headers={"Authorization": f"Bearer {issue_token(person.user, 'notebook')}"})
+    if how == "changed":
+        person.post("/account/password/", {"old_password": "the old one", **NEW_PASSWORD})
+    elif how == "reset":
+        link = admin.call("POST", f"members/{project.memberships.get(user=person.user).pk}/reset/").json()["url"]
+        (browser := Client()).post(browser.get(link).url, NEW_PASSWORD)
+    elif how == "command":
+        monkeypatch.setattr("getpass.getpass", lambda prompt: "tide tables at noon")
+        call_command("changepassword", "reader")
+    else:
+        settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.ScryptPasswordHasher", *settings.PASSWORD_HASHERS]
+        Client().post("/login/", {"username": "reader", "password": "the old one"})
+        assert User.objects.get(username="reader").password.startswith("scrypt")
+    assert program.get(API).status_code == (200 if how == "only hashed anew" else 401)
+
+
+def test_a_reset_link_ends_with_a_newer_one_or_with_new_rights(project, member):
+    admin, annotator = member("admin"), member("annotator")
+    route = f"members/{project.memberships.get(user=annotator.user).pk}/reset/"
+    older, newer = (admin.call("POST", route).json()["url"] for _ in range(2))
+    assert [Client().get(link).status_code for link in (older, newer)] == [200, 302]  # a sound one leads to the form
+    member("admin", "annotator", create_project("Other"))
+    assert "has been used" in Client().get(newer).text
+
+
+def test_trying_an_invitation_does_not_use_it_up(project, member):
+    admin, root = member("admin"), Client()
+    root.force_login(User.objects.create_superuser("root"))
+    link = admin.call("POST", "invitations/").json()["url"]
+    for client in (admin, root, member("reader")):
+        assert "has not been used up" in client.post(link).text
+    assert member("reader", "outsider", create_project("Other")).post(link).url == PAGES
+    assert dict(project.memberships.values_list("user__username", "role")) == {
+        "admin": "admin",
+        "reader": "reader",
+        "outsider": "annotator",
+    }

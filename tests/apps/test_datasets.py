@@ -1,5 +1,6 @@
 import hashlib
 import io
+import json
 import zipfile
 
 import pytest
@@ -189,3 +190,56 @@ def test_queries_do_not_grow_with_the_data(member, add_articles, route):
             assert len(admin.get(route).getvalue()) > 300
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize("common", [1, 99])
+def test_search_finds_every_word_as_people_type_it(member, add_articles, monkeypatch, common):
+    monkeypatch.setattr("slantlab_annotations.articles.search._COMMON", common)
+    texts = [
+        "They voted against Okafor. The WHO agreed.",
+        "They voted for Okafor’s plan—“reckless”, said\u00a0Émile.",
+        "Ferries and/or <b>buses</b> serve well-known ports at 9:30.",
+        "The harbour " * 9000 + "stood against the wall.",
+    ]
+    add_articles(*[None] * 4, text=texts.__getitem__)
+    run_jobs("grouping", "search")
+    reader = member("reader")
+    for words, titles in {
+        '"against Okafor"': "0",
+        "“for Okafor”": "1",
+        "WHO": "0",
+        "okafor": "01",
+        "reckless plans émile": "1",
+        "Okafor's": "1",
+        "ferry b serving": "2",
+        "known well-known 9:30": "2",
+        "okafor -against": "1",
+        'who or "the wall"': "03",
+        '-"against the wall" against': "0",
+        '"the against"': "",
+        "-" * 33: "",
+        "-" * 400 + "who": "123",
+        "or or " * 80: "",
+        "a " * 250: "",
+    }.items():
+        assert "".join(row["title"][-1] for row in reader.read("articles/", q=words)["results"]) == titles, words
+    assert "<h1>2 of 4 articles</h1>" in reader.get(f"{PAGES}articles/?q=okafor").text
+    assert "<h1>4 articles</h1>" in reader.get(f"{PAGES}articles/?order=-date").text
+
+
+def test_an_export_by_words_does_not_wait_for_a_worker(project, add_articles):
+    add_articles(None, None)
+    assert [document.title for document in documents(project, q="dock1")] == ["Article 1"]
+
+
+def test_the_export_pages_download_follows_its_choices(member, add_articles):
+    add_articles([0.5, 0.5], [0.5, 0.5], source=lambda n: "AB"[n])
+    member("annotator").label(True, False)
+    reader = member("reader")
+    assert f"{API}export/" not in reader.get(f"{PAGES}datasets/").text
+    choices = {"name": "For Jo", "format": "jsonl", "annotators": "none", "text": "false", "source": "A"}
+    response = reader.post(f"{PAGES}do/download/", choices)
+    [line] = map(json.loads, response.getvalue().splitlines())
+    assert (line["text"], line["annotations"], line["labels"]["bias"]) == ("", [], [True, False])
+    assert "harbour-news-for-jo-articles.jsonl" in response["Content-Disposition"]
+    assert reader.post(f"{PAGES}do/download/", {"annotators": "names"}).status_code == 403

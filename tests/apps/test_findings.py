@@ -2,7 +2,9 @@ import random
 
 import numpy as np
 import pytest
+from scipy import stats
 
+from slantlab_annotations.imports.importing import import_paths
 from slantlab_annotations.predictions.models import Prediction
 from tests.apps.conftest import API, PAGES, configure, documents
 
@@ -95,3 +97,90 @@ def test_a_labelled_corpus_speaks_for_itself_with_and_without_quotations(member,
     assert corpus["low"] == corpus["high"]
     assert "It is a disgrace" in reader.get(f"{PAGES}findings/sentences/?column=year&value=2021").text
     assert "It is a disgrace" not in reader.get(f"{PAGES}findings/sentences/?own_voice=true").text
+
+
+def by_title(annotator, answers):
+    """Labels whatever comes, with what `answers` gives for the article's number."""
+    while work := annotator.take():
+        assert annotator.submit(work, **answers(int(work["title"].split()[-1]))).status_code == 200
+
+
+def test_what_people_mark_as_not_content_is_left_out(project, member, add_articles):
+    configure(project, blind_share=1)
+    add_articles(*[None] * 3, text=text, source=lambda n: "Lantern" if n else "Courier")
+    marked = {"bias": [True, False, *[None] * 8], "not_content": list(range(2, 10))}
+    by_title(admin := member("admin"), lambda n: {"bias": [True, *[False] * 9]} if n else marked)
+    found = admin.read("findings/", by="source", scope="corpus", first="Courier", second="Lantern")
+    assert [f["value"] for f in (*found["figures"], found["difference"])] == [round(3 / 22, 5), 0.5, 0.1, 0.4]
+    assert "1 of 2 biased" in admin.get(f"{PAGES}articles/").text
+
+
+def test_the_model_corrects_for_sentences_that_it_read_and_people_left_out(project, member, add_articles):
+    """Its scores are exactly people's labels, on twice the sentences, so the estimate must be the corpus's rate."""
+    counts = [n % 5 for n in range(100)]
+    add_articles(*[[1] * count + [0] * (COUNT - count) for count in counts], text=text)
+    configure(project, goal="measure")
+    admin = member("admin")
+    for _ in range(25):
+        work = admin.take()
+        count = counts[int(work["title"].split()[-1])]
+        admin.submit(work, bias=[k < count for k in range(5)] + [None] * 5, not_content=[5, 6, 7, 8, 9])
+    [figure] = admin.read("findings/", scope="corpus")["figures"]
+    assert figure["value"] == 0.4
+
+
+@pytest.mark.parametrize("blind_share", [0, 1])
+def test_a_small_group_that_people_have_labelled_shows_their_labels(project, member, add_articles, blind_share):
+    configure(project, blind_share=blind_share)
+    add_articles(*[[0.9] * COUNT] * 15, text=text)
+    admin = member("admin")
+    for _ in range(14):
+        admin.label(True, *[False] * 9)
+    [figure] = admin.read("findings/")["figures"]
+    assert (figure["value"], figure["low"], figure["basis"]) == (0.1, None, "people")
+    assert ("14 of 15 articles" in figure["note"], "14 of them not" in figure["note"]) == (True, not blind_share)
+
+
+def test_held_out_stories_give_the_textbook_ratio_and_its_interval(project, member, add_articles):
+    """The default goal. 25 of 50 stories, of two articles each, are held out."""
+    configure(project, held_out_share=0.5)
+    add_articles(*[None] * 100, text=text, story=lambda n: f"story {n // 2}", source=lambda n: "AB"[n % 2])
+    biased = [(n // 2 * 7) % 5 + n % 2 for n in range(100)]
+    admin = member("admin")
+    project.articles.filter(part="train").update(stage=2)  # as if others had them
+    by_title(admin, lambda n: {"bias": [k < biased[n] for k in range(COUNT)]})
+
+    held_out = [n for n, document in enumerate(documents(project)) if document.part != "train"]
+    stories = np.array(biased)[held_out].reshape(-1, 2).sum(axis=1) / (2 * COUNT)
+    found = admin.read("findings/", by="source", first="B", second="A", scope="corpus")
+    whole, gap = found["figures"][0], found["difference"]
+    margin = stats.t.ppf(0.975, 23) * np.sqrt((1 - 0.5) * stories.var(ddof=1) / 25)
+    assert (whole["articles"], whole["value"]) == (50, pytest.approx(stories.mean()))
+    assert (whole["high"] - whole["low"]) / 2 == pytest.approx(margin, rel=0.02)
+    assert (gap["articles"], gap["value"]) == (50, pytest.approx(0.1))
+    assert gap["high"] - gap["low"] < 0.02  # within a story, B always has one more
+    assert "A random sample of 50 of 100 articles, of whole stories," in found["methods"]
+    # Half the margin takes 1 / n = 1 / 100 + (1 / 50 - 1 / 100) / 4, which is 80 articles.
+    plan = admin.read("findings/", scope="corpus", margin=(whole["high"] - whole["low"]) / 4)["figures"][0]
+    assert plan["more_articles"] in (30, 31)
+
+
+def test_a_part_that_came_in_a_file_is_no_random_sample(project, member, add_articles):
+    configure(project, held_out_share=0.3)
+    one_sentence = [{"start": 0, "end": 13}]
+    add_articles(*[None] * 90, sentences=one_sentence, part=lambda n: "test" if n < 30 else "train")
+    admin = member("admin")
+    project.articles.filter(part="train").update(stage=2)  # as if others had them
+    by_title(admin, lambda n: {"bias": [n % 3 == 0]})
+    found = admin.read("findings/")
+    assert (found["figures"][0]["low"], found["methods"]) == (None, "")
+    assert "came in a file" in found["figures"][0]["note"]
+
+
+def test_a_projects_own_export_imported_again_changes_no_finding(project, member, truth, write):
+    label(admin := member("admin"), truth, 25)
+    before = admin.read("findings/")
+    for annotators in ("none", "names", "pseudonyms"):
+        file = write("export.jsonl", admin.get(f"{API}export/", {"annotators": annotators}).getvalue())
+        assert import_paths(project, [file]).report["annotations"] == 0
+    assert admin.read("findings/") == before

@@ -6,12 +6,13 @@ import pytest
 from django.core.files.storage import storages
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from slantlab_annotations.datasets.snapshots import read_training_set, take_training_set
 from slantlab_annotations.imports.importing import import_paths
 from slantlab_annotations.indexing.jobs import regroup
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.progress import silent
-from tests.apps.conftest import API, configure, documents, run_jobs
+from tests.apps.conftest import API, configure, documents, run_jobs, text_of
 from tests.samples import basil_files, jsonl
 
 
@@ -153,3 +154,23 @@ def test_outlets_merge_and_details_are_corrected_without_importing_twice(project
     )
     assert (admin.read("outlets/"), Prediction.objects.count()) == ({"Courier": 2}, 1)
     assert import_paths(project, [tmp_path / "articles.jsonl"]).report["added"] == 0
+
+
+def test_a_held_out_article_whose_group_meets_a_training_one_neither_trains_nor_scores(project, add_articles, demo):
+    given = {"sentences": [{"start": 0, "end": 13}], "labels": {"bias": [True]}}
+    add_articles(
+        *[None] * 4, text=lambda n: demo[n].text, story=str, part=["train", "test", "dev", "test"].__getitem__, **given
+    )
+    add_articles(None, text=f"{demo[1].text} Filed late.", story="0")
+    add_articles(None, text=f"{demo[3].text} Filed late.", story="2")
+    regroup(project, silent)
+    assert [document.part for document in documents(project)] == ["train", "aside", "dev", "aside", "train", "dev"]
+    assert [d.title for d in read_training_set(take_training_set(project))] == ["Article 0", "Article 2"]
+    assert (documents(project, part="test"), project.articles.filter(part_given=False).count()) == ([], 0)
+
+
+def test_labels_that_come_after_their_article_send_it_to_the_back_of_the_queue(project, member, add_articles, write):
+    add_articles(None, None)
+    labelled = {"title": "Article 0", "text": text_of(0), "labels": {"bias": [True, False]}}
+    import_paths(project, [write("labels.jsonl", jsonl(labelled))])
+    assert member("annotator").take()["title"] == "Article 1"

@@ -144,3 +144,36 @@ def test_a_comment_reaches_the_reviewers_and_their_reply_its_author_alone(member
     assert "It is whole." in annotator.get(f"{PAGES}inbox/").text
     assert other.read("threads/")["results"] == []
     assert other.call("POST", f"threads/{thread['id']}/", text="Me too").status_code == 404
+
+
+def test_a_bare_flag_and_a_bare_skip_reach_the_reviewers_and_a_reply_is_noticed(member, add_articles):
+    add_articles(None, None)
+    annotator, reviewer = member("annotator"), member("reviewer")
+    route = f"assignments/{annotator.take()['id']}/"
+    assert annotator.call("POST", f"{route}comments/", text=" ").status_code == 400
+    flag = annotator.call("POST", f"{route}comments/", flag=True).json()
+    annotator.call("POST", f"{route}skip/")
+    assert ("2 new" in reviewer.get(PAGES).text, annotator.take()["unread"]) == (True, 0)
+    assert [(t["flag"], t["unread"], t["messages"][0]["text"]) for t in reviewer.read("threads/")["results"]] == [
+        (True, True, "Skipped without a reason."),
+        (True, True, "Flagged without a comment."),
+    ]
+    reviewer.call("POST", f"threads/{flag['id']}/", text="What is wrong?")
+    reviewer.call("PATCH", f"threads/{flag['id']}/", closed=True)
+    assert (" new<" in reviewer.get(PAGES).text, annotator.take()["unread"]) == (False, 1)
+    assert "1 new" in annotator.get(f"{PAGES}work/").text
+    inbox = annotator.get(f"{PAGES}inbox/").text
+    assert (inbox.index("What is wrong?") < inbox.index("Skipped without"), annotator.take()["unread"]) == (True, 0)
+    annotator.call("POST", f"threads/{flag['id']}/", text="It is cut off.")
+    assert "1 new" in reviewer.get(PAGES).text
+
+
+def test_the_work_list_tells_a_revision_that_is_not_submitted(member, add_articles):
+    add_articles(DOUBTFUL)
+    annotator, states = member("annotator"), []
+    work = annotator.label(True, None, accept_suggestions=True)
+    for revision, bias in enumerate([[False, None], [True, None], [False, False]], 1):
+        draft(annotator, work, bias=bias, revision=revision)
+        states.append(annotator.read("assignments/")["results"][0]["state"])
+    assert states == ["revising", "submitted", "revising"]
+    assert "not submitted yet" in annotator.get(f"{PAGES}work/").text

@@ -15,7 +15,7 @@ def test_the_outlet_is_hidden_from_annotators_unless_the_project_shows_it(projec
     add_articles(None, title="Courier exclusive", text="The Courier saw it. It rained.", source="Courier")
     annotator = member("annotator")
     work = annotator.take()
-    assert (work["title"], work["text"][:15], work["source"]) == ("████ exclusive", "The ███████ saw", None)
+    assert (work["title"], work["text"][:15], work["source"]) == ("████ exclusive", f"The █{6 * chr(0x2060)} saw", None)
     assert annotator.submit(work, leaning="left").status_code == 200
     for page in ("", "work/", f"annotate/{work['id']}/"):
         assert "Courier" not in annotator.get(f"/projects/harbour-news/{page}").text

@@ -116,8 +116,11 @@ def test_closing_a_round_frees_what_nobody_began(member, add_articles):
     admin = member("admin")
     made = admin.call("POST", "rounds/", name="Batch", kind="batch", members=["admin"], articles=2).json()
     admin.label(True, True)
+    admin.call("POST", f"assignments/{admin.take()['id']}/skip/")
     admin.call("POST", f"rounds/{made['id']}/close/")
     assert [work["title"] for work in everything_for(member("annotator"))] == ["Article 1"]
+    [state] = admin.read("rounds/")["results"]
+    assert (state["done"], state["articles"], state["closed"]) == (1, 2, True)
 
 
 def test_practice_gives_feedback_afterwards_and_counts_for_nothing(project, member, add_articles):

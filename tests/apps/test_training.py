@@ -1,14 +1,19 @@
 import io
 import zipfile
+from pathlib import Path
 
 import pytest
+import torch
 from django.core.files.base import ContentFile
 from django.core.files.storage import storages
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django_celery_beat.models import PeriodicTask
 
 from slantlab.celery import app
+from slantlab_annotations.projects.setup import create_project
 from slantlab_annotations.training import automatic, runs
 from slantlab_annotations.versions import store
+from slantlab_ml.bundle import Bundle
 from slantlab_ml.manifest import MODEL_FILES, STARTER
 from slantlab_ml.progress import silent
 from tests.apps.conftest import API, PAGES, configure, documents, run_jobs
@@ -130,3 +135,48 @@ def test_an_explanation_is_made_once_for_a_version_and_hides_the_outlet(project,
         reader.call("POST", any_, **question)
         run_jobs("explanation")
         assert "Lowers it by" in reader.call("POST", any_, html=True, **question).json()["html"]
+
+
+def test_an_upgrade_changes_nothing_until_an_admin_adopts_its_starter(
+    project, member, add_articles, monkeypatch, tmp_path
+):
+    add_articles(None, labels={"bias": [True, False]})
+    admin, newer = member("admin"), Bundle.load(STARTER)
+    assert "Adopt" not in admin.get(f"{PAGES}models/").text
+    with torch.no_grad():
+        next(newer.segmenter.parameters()).add_(1)  # which no retraining changes
+    newer.save(tmp_path / "newer")
+    monkeypatch.setattr(store, "STARTER", tmp_path / "newer")
+
+    def trained_from_the_newer():
+        version, _ = runs.train_now(project, "quick", silent)
+        return version.number, not store.load_bundle(version.folder).differs(newer, "segmenter")
+
+    assert trained_from_the_newer() == (1, False)
+    assert "Adopt the newer starter" in admin.get(f"{PAGES}models/").text
+    assert [admin.call("PUT", "base/").json()["number"] for _ in range(2)] == [2, 2]
+    assert (trained_from_the_newer(), admin.read("")["serving_version"]) == ((3, True), 0)
+    assert [admin.call("PUT", "base/", number=number).status_code for number in (1, 0)] == [400, 200]
+    assert trained_from_the_newer() == (1, False)
+    assert [version["base"] for version in admin.read("versions/")["results"]] == [2, None, 0, None]
+
+
+def test_deleting_a_project_deletes_its_files_and_no_others(
+    project, member, add_articles, write, django_capture_on_commit_callbacks
+):
+    def files():
+        folders = (Path(storages[name].location) for name in ("models", "snapshots", "uploads"))
+        return {file for folder in folders for file in folder.rglob("*") if file.is_file()}
+
+    starter = store.serving_version(create_project("Other"))
+    before, admin = files(), member("admin")
+    add_articles(None, labels={"bias": [False, True]}, text="The deleted ferry left. It never came back.")
+    runs.train_now(project, "quick", silent)
+    admin.call("POST", "snapshots/", name="All")
+    run_jobs("snapshot")
+    admin.post(f"{API}imports/", {"file": SimpleUploadedFile("waiting.txt", b"It waits."), "start": "false"})
+    assert len(files() - before) == len(MODEL_FILES) + 3
+    with django_capture_on_commit_callbacks(execute=True):
+        assert admin.call("DELETE", "", confirm="harbour-news").status_code == 204
+    assert files() == before
+    assert storages["models"].exists(f"{starter.folder}/manifest.json")

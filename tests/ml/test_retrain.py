@@ -2,15 +2,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import UNSET
 from msgspec.structs import replace
 from sklearn.metrics import f1_score
 
 from slantlab_ml.bias.train import UNTOUCHED_WEIGHT, BiasExample
-from slantlab_ml.document import Annotation, Labels, Relation
+from slantlab_ml.document import Annotation, Labels, Prediction, Relation
 from slantlab_ml.events.corrections import corrected, edges_by_span
 from slantlab_ml.events.predict import extract
+from slantlab_ml.progress import silent
 from slantlab_ml.retrain import retrain
-from slantlab_ml.retrain.measures import _f1_draws
+from slantlab_ml.retrain.measures import _f1_draws, measure
 from slantlab_ml.retrain.split import split
 from slantlab_ml.study.gate import Measure, objections
 from slantlab_ml.training.loop import Run
@@ -123,3 +125,13 @@ def test_held_out_f1_against_scikit_learn(articles):
     for average in ("micro", "macro"):
         expected = f1_score(true, predicted, labels=labels, average=average, zero_division=0)
         assert _f1_draws(articles, average == "macro")[0] == pytest.approx(expected)
+
+
+def test_every_held_out_article_scores_and_by_its_blind_labels_alone(starter, monkeypatch):
+    monkeypatch.setattr(starter, "analyze", lambda article: Prediction(bias=[0.9]))
+    blind = Annotation(annotator="a", bias=[False])
+    revised = Annotation(annotator="a", bias=[True], suggestions_shown=True, blind_submission=blind)
+    annotations = [replace(blind, bias=[True])] * 500 + [revised] * 100 + [replace(revised, blind_submission=UNSET)] * 9
+    articles = [document(f"Item {n}.", annotations=[a], labels=Labels(bias=[True])) for n, a in enumerate(annotations)]
+    bias = measure(starter, None, articles, [], silent)[0]
+    assert (bias.articles, bias.value) == (600, round(2 * 500 / (2 * 500 + 100), 4))

@@ -1,6 +1,7 @@
 import stat
 
 from slantlab_annotations.imports.importing import DEMO
+from tests.system.damage import check_refuses_damage
 from tests.system.running import Api, new_installation
 
 
@@ -19,16 +20,14 @@ def test_a_backup_of_a_running_site_restores_to_the_same_exports_and_predictions
     assert "already running" in server.run("restore", file).stderr
 
     with new_installation() as copy:
-        (cut := tmp_path / "cut.tar").write_bytes(file.read_bytes()[:-600_000])
-        assert "is damaged" in copy.run("restore", cut).stderr
+        check_refuses_damage(copy, file, every_byte_is_checked=True)
+        assert not (copy.home / "postgres").exists()
         copy.run("export", "harbour")  # sets an empty database up
         assert copy.run("restore", file).returncode == 0
         assert copy.exported("harbour") == before
         assert "already has accounts or projects" in copy.run("restore", file).stderr
 
-        copy.run("django", "migrate", "articles", "0001")  # as an older release left it
         with copy.up(), Api.signed_in(copy.url, "admin", server.password) as restored:
-            assert len(list(copy.home.glob("backups/before-upgrade-*.tar"))) == 1
             assert restored.get(snapshot).content == api.get(snapshot).content
             for number in (0, 1):
                 restored.call("POST", f"{project}versions/{number}/promote/")

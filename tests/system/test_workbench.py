@@ -177,3 +177,100 @@ def test_a_second_tabs_stale_save_is_a_conflict(bench, choice, first):
     expect(other.locator("#saved")).to_have_text("Saved")
     page.reload()
     assert looks(page)[0] == looks(other)[0] == first
+
+
+def test_a_duplicated_tab_that_is_reloaded_does_not_overwrite_the_first(bench, api):
+    page, project = bench()
+    with page.expect_popup() as opened:
+        page.evaluate("open(location.href)")  # as duplicating does, this copies the tab's own storage
+    expect((other := opened.value).locator("#saved")).to_have_text("Saved")
+    press(page, "bb")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    press(other, "u")
+    other.reload()
+    expect(other.locator("#trouble")).to_contain_text("changed from somewhere else")
+    press(page, "n")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    other.reload()
+    expect(other.locator("#trouble")).to_contain_text("changed from somewhere else")
+    assert looks(other) == ["unsure", None, None, None]
+    assert api.call("POST", f"{project}assignments/next/")["draft"]["bias"] == [True, True, False, None]
+
+
+@pytest.mark.parametrize("reloaded", [False, True])
+def test_a_submission_made_offline_is_sent_later(bench, api, reloaded):
+    page, project = bench()
+    page.route("**/api/**", lambda route: route.abort())
+    press(page, "bn<Enter><Enter>")
+    expect(page.locator("#saved")).to_have_text("Not submitted yet")
+    if reloaded:
+        page.once("dialog", lambda warning: warning.accept())
+        page.reload()
+        expect(page.locator("#saved")).to_have_text("Not submitted yet")
+    page.unroute("**/api/**")
+    expect(page.locator("#saved")).to_have_text("Submitted")
+    [article] = api.exported(project)
+    assert (article["labels"]["bias"][:2], article["labels"]["untouched"]) == ([True, False], [2, 3])
+
+
+def test_a_key_never_labels_a_sentence_that_is_out_of_sight(bench, demo):
+    page, _ = bench("\n\n".join(article.text for article in demo))
+    press(page, "b" * 30)
+    expect(page.locator("#saved")).to_have_text("Saved")
+    page.reload()
+    expect(page.locator("#text [aria-current]")).to_be_in_viewport()
+    press(page, "nk")
+    page.evaluate("scrollTo(0, 0)")
+    press(page, "u")
+    expect(page.locator("#text [aria-current]")).to_be_in_viewport()
+    assert looks(page)[:32] == [*["biased"] * 30, "neutral", None]
+
+
+def test_nothing_chosen_in_one_dialog_turns_up_in_another(api, sign_in, write):
+    file = write("a.jsonl", jsonl({"text": TEXT}, {"text": "Ferries sank. Owners fled."}))
+    project, page = api.new_project("Dialogs", file, ask_details=True), sign_in()
+    page.goto(f"/{project}annotate/")
+    first = page.url
+    press(page, "s<Tab><Tab><Tab>p<Tab>The mayor<Enter>c<Tab> <Enter>")
+    [flag] = wait_for(lambda: api.call("GET", f"{project}threads/")["results"])
+    assert flag["flag"]
+    press(page, "cHalf a thought<Escape><Enter>")
+    page.locator("#rest").uncheck()
+    page.get_by_role("button", name="Submit and go on").click()
+    expect(page).not_to_have_url(first)
+    press(page, "c")
+    expect(page.get_by_label("To the reviewers")).to_be_empty()
+    press(page, "<Escape>s<Enter>")
+    expect(page.locator("#spans")).to_contain_text("lexical, negative")
+    expect(page.locator("#spans")).not_to_contain_text("mayor,")
+    expect(page.locator("#saved")).to_have_text("Saved")
+
+    page.goto(first)
+    press(page, "n<Enter>")
+    expect(page.locator("#rest")).not_to_be_checked()
+
+
+def test_reversing_an_edge_without_a_direction_decides_nothing(bench):
+    page, _ = bench("The strike began. The walkout spread.")
+    press(page, "elstrike<Enter>2 walk<Enter>overlaps<Enter>")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    expect(page.get_by_role("button", name="Reverse")).to_be_disabled()
+    press(page, "z")
+    undecided = page.locator("#edges li:not(.decided)", has_text="overlaps")
+    undecided.first.click()
+    press(page, "v")
+    expect(page.locator("#edges .decided")).to_have_count(0)
+
+
+def test_unsent_work_survives_a_reviewers_split(bench, api):
+    page, project = bench()
+    reviewer = api.invite(project, "splitter", "reviewer")
+    page.route("**/draft/", lambda route: route.abort())
+    press(page, "bnu")
+    [article] = reviewer.call("GET", f"{project}articles/")["results"]
+    reviewer.call("POST", f"{project}articles/{article['id']}/split/", start=0, before="failed")
+    page.unroute("**/draft/")
+    page.get_by_role("button", name="Keep this one").click()
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert looks(page) == [None, None, "neutral", "unsure", None]
+    assert api.call("POST", f"{project}assignments/next/")["draft"]["unsure"] == [3]

@@ -42,7 +42,8 @@ class Article(models.Model):
     place = models.TextField()  # its file and row
     lot = models.FloatField()  # a random number for good: every random draw goes in its order
     group = models.BigIntegerField(null=True)  # the first of its near-duplicates and its story, once those are known
-    part = models.CharField(max_length=5)  # train, dev or test, once drawn
+    part = models.CharField(max_length=5)  # a `document.Part`, once drawn
+    part_given = models.BooleanField(db_default=False)  # by its file or its group's, so that chance had no say
     stage = models.SmallIntegerField(choices=Stage)
     withdrawn = models.BooleanField(db_default=False)
 
@@ -65,7 +66,7 @@ class Article(models.Model):
     def document(self) -> Document:
         return Document(
             id=self.given_id,
-            sentences=list(map(Span, self.sentence_offsets[::2], self.sentence_offsets[1::2])),
+            sentences=spans_of(self.sentence_offsets),
             **{field: getattr(self, field) for field in COPIED},
         )
 
@@ -75,6 +76,10 @@ class Article(models.Model):
 
 def offsets_of(sentences: list[Span]) -> list[int]:
     return [offset for span in sentences for offset in (span.start, span.end)]
+
+
+def spans_of(offsets: list[int]) -> list[Span]:
+    return list(map(Span, offsets[::2], offsets[1::2]))
 
 
 class Fingerprint(models.Model):
@@ -89,6 +94,7 @@ class Fingerprint(models.Model):
 class SearchEntry(models.Model):
     article = models.OneToOneField(Article, models.CASCADE, primary_key=True, related_name="search")
     words = SearchVectorField()
+    passages = ArrayField(SearchVectorField(), null=True)  # of a long article, whose `words` lose count of positions
 
     class Meta:
         indexes = [GinIndex(fields=["words"], name="articles_by_words")]

@@ -4,24 +4,23 @@ import datetime
 from contextlib import suppress
 
 import msgspec
-from django.contrib.postgres.search import SearchQuery
 from django.db import connection, transaction
 from django.db.models import Count, Q
 from django.db.models.lookups import Exact, Range
 
 from slantlab_annotations.articles.columns import LONGEST_VALUE, OWN_COLUMNS, PERIODS, value_of
-from slantlab_annotations.articles.models import DAY, Article
+from slantlab_annotations.articles.models import DAY, Article, SearchEntry
+from slantlab_annotations.articles.words import matching
 from slantlab_annotations.projects.models import Project
 
-_SEARCHED = 200_000  # characters of an article; PostgreSQL's index entry has a limit
 _PROBED, _COMMON = (100, 1500), 4  # the first articles, in two looks, and how many of them make something common
 _AFTER_THE_UNDATED = datetime.date.min + datetime.timedelta(days=1)
 
 
 def having(project: Project, words: str) -> Q:
     """Articles with these words. As on the web: "a phrase", this or that, -without."""
-    matching = Q(search__words=SearchQuery(words, config="english", search_type="websearch"))
-    return matching if _is_common(project, matching) else Q(pk__in=_from_the_index(project, words))
+    found = matching(words, "search__")
+    return found if _is_common(project, found) else Q(pk__in=_from_the_index(project, words))
 
 
 def between(since: datetime.date | None, until: datetime.date | None) -> Q:
@@ -61,28 +60,14 @@ def _indexed(column: str, value: str) -> Q:
 @transaction.atomic
 def _from_the_index(project: Project, words: str) -> list[int]:
     """The planner does not count the cost of unpacking entries, and would read them all to find a rare word."""
+    entries, parameters = SearchEntry.objects.filter(matching(words)).values("pk").query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute("SET LOCAL enable_seqscan = off")
         cursor.execute(
-            """WITH found AS MATERIALIZED (
-                SELECT article_id FROM articles_searchentry WHERE words @@ websearch_to_tsquery('english', %s)
-            ) SELECT id FROM found JOIN articles_article ON id = article_id WHERE project_id = %s""",
-            [words, project.pk],
+            f"""WITH found (article) AS MATERIALIZED ({entries})
+            SELECT id FROM found JOIN articles_article ON id = article WHERE project_id = %s""",
+            [*parameters, project.pk],
         )
         keys = [key for (key,) in cursor]
         cursor.execute("SET LOCAL enable_seqscan TO DEFAULT")
     return keys
-
-
-def index_some(project: Project, after: int, most: int) -> list[int]:
-    """Add the next articles that the index lacks, and return their ids."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """INSERT INTO articles_searchentry (article_id, words)
-            SELECT id, to_tsvector('english', left(title, 1000) || ' ' || left(text, %s)) FROM (
-                SELECT id, title, text FROM articles_article a WHERE project_id = %s AND id > %s
-                AND NOT EXISTS (SELECT FROM articles_searchentry WHERE article_id = a.id) ORDER BY id LIMIT %s
-            ) next ON CONFLICT DO NOTHING RETURNING article_id""",
-            [_SEARCHED, project.pk, after, most],
-        )
-        return [key for (key,) in cursor]

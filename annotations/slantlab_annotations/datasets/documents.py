@@ -7,16 +7,21 @@ from itertools import islice
 from django.db.models import QuerySet
 
 from slantlab_annotations.articles.models import Article
+from slantlab_annotations.labelling.exposure import withhold_unrevealed
 from slantlab_annotations.labelling.models import COUNTED, Annotation, Ticket
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_annotations.predictions.packing import unpack
+from slantlab_annotations.projects.access import Access
 from slantlab_ml.document import Document
 from slantlab_ml.study.resolution import resolve
 
 _AT_ONCE = 250
 
 
-def documents_of(articles: Sequence[Article], *, predictions: bool = True) -> list[Document]:
+def documents_of(
+    articles: Sequence[Article], *, predictions: bool = True, shown_to: Access | None = None
+) -> list[Document]:
+    """For a person, `reveal` comes first: they get only what it has recorded."""
     keys, annotations = [article.pk for article in articles], defaultdict(list)
     for row in Annotation.objects.filter(COUNTED, article__in=keys).order_by("id").only("article", "content"):
         annotations[row.article_id].append(row.unpacked())
@@ -33,10 +38,14 @@ def documents_of(articles: Sequence[Article], *, predictions: bool = True) -> li
             document.prediction = unpack(packed[article.pk]) if article.pk in packed else carried.prediction
         document.inclusion_probability = chances.get(article.pk) or carried.inclusion_probability
         documents.append(document)
+    if shown_to:
+        withhold_unrevealed(shown_to, dict(zip(keys, documents, strict=True)))
     return documents
 
 
-def each_document(articles: QuerySet[Article], *, predictions: bool = True) -> Iterator[tuple[Article, Document]]:
+def each_document(
+    articles: QuerySet[Article], *, predictions: bool = True, shown_to: Access | None = None
+) -> Iterator[tuple[Article, Document]]:
     rows = articles.order_by("id").iterator(_AT_ONCE)
     while batch := list(islice(rows, _AT_ONCE)):
-        yield from zip(batch, documents_of(batch, predictions=predictions), strict=True)
+        yield from zip(batch, documents_of(batch, predictions=predictions, shown_to=shown_to), strict=True)

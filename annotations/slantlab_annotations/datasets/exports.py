@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Literal
 
 from django.db import connection, transaction
+from msgspec import UNSET
 from msgspec.structs import replace
 
+from slantlab_annotations.articles.models import Article
+from slantlab_annotations.articles.words import complete_index
 from slantlab_annotations.datasets.documents import each_document
 from slantlab_annotations.datasets.filters import Filters
 from slantlab_annotations.formats.textless import without_text
 from slantlab_annotations.formats.writers import NEED_TEXT
 from slantlab_annotations.formats.writers.card import About, Contents
+from slantlab_annotations.projects.access import Access
 from slantlab_annotations.projects.models import Project
-from slantlab_ml.document import Document
+from slantlab_ml.document import Annotation, Document
 from slantlab_ml.errors import SlantlabError
 
 
@@ -23,10 +28,32 @@ class Export(Filters, kw_only=True):
     text: bool = True
 
 
-def exported(project: Project, export: Export) -> tuple[Iterator[Document], About]:
-    """The documents are read as they are used, which should be within `one_moment`."""
+@dataclass
+class Holdings:
+    """The articles whose scores, and whose answers, went into a file. Whoever downloads it has seen those."""
+
+    scored: list[int] = field(default_factory=list)
+    answered: list[int] = field(default_factory=list)
+
+    def note(self, article: Article, document: Document) -> None:
+        if document.prediction or any(made.suggested for made in document.annotations):
+            self.scored.append(article.pk)
+        if document.labels:
+            self.answered.append(article.pk)
+
+
+def check_export(export: Export) -> None:
     if not export.text and export.format in NEED_TEXT:
         raise SlantlabError(f"The format {export.format} cannot do without the text.")
+
+
+def exported(
+    project: Project, export: Export, *, shown_to: Access | None = None, holdings: Holdings | None = None
+) -> tuple[Iterator[Document], About]:
+    """The documents are read as they are used, which should be within `one_moment`."""
+    check_export(export)
+    if export.q:
+        complete_index(project)
     guidelines, articles = project.guidelines.latest("version"), export.of(project)
     about = About(
         project.name,
@@ -43,13 +70,24 @@ def exported(project: Project, export: Export) -> tuple[Iterator[Document], Abou
         else {}
     )
 
+    def noted() -> Iterator[Document]:
+        for article, document in each_document(articles, shown_to=shown_to):
+            if holdings:
+                holdings.note(article, document)
+            yield document
+
     def documents() -> Iterator[Document]:
-        for document in work.counting(document for _, document in each_document(articles)):
-            own = [replace(made, annotator=names.get(made.annotator, made.annotator)) for made in document.annotations]
+        for document in work.counting(noted()):
+            own = [_renamed(made, names.get(made.annotator, made.annotator)) for made in document.annotations]
             document.annotations = [] if export.annotators == "none" else own
             yield document if export.text else without_text(document)
 
     return documents(), about
+
+
+def _renamed(made: Annotation, name: str) -> Annotation:
+    earlier = replace(made.blind_submission, annotator=name) if made.blind_submission else UNSET
+    return replace(made, annotator=name, blind_submission=earlier)
 
 
 @contextmanager

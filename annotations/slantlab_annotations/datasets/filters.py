@@ -24,7 +24,7 @@ _STATUSES: dict[str, Q] = {
     "unlabelled": Q(outcome=None),
     "in-progress": Q(Exists(Assignment.objects.filter(article=OuterRef("pk"), state=State.OPEN))),
     "labelled": Q(outcome__isnull=False),
-    "blind": Q(outcome__blind_rate__isnull=False) | Q(outcome__blind_leaning__isnull=False),
+    "blind": Q(outcome__bias_is_blind=True) | Q(outcome__leaning_is_blind=True),
     "disputed": Q(outcome__disputes__gt=0, outcome__adjudicated=False),
     "adjudicated": Q(outcome__adjudicated=True),
     "gold": Q(outcome__gold=True),
@@ -40,7 +40,7 @@ class Filters(Input, kw_only=True, omit_defaults=True):
     label: Text = ""  # "biased", "not biased" or a leaning
     min_score: Share | None = None  # the model's mean over the sentences
     max_score: Share | None = None
-    part: Literal["train", "dev", "test"] | None = None
+    part: Literal["train", "dev", "test", "aside"] | None = None
     column: Text = ""  # with `value`
     value: Text = ""
 

@@ -1,3 +1,4 @@
+from django.contrib.postgres.fields import ArrayField
 from django.core.files.storage import Storage, storages
 from django.db import models
 
@@ -19,6 +20,9 @@ class Snapshot(models.Model):
     checksum = models.CharField(max_length=64)  # SHA-256 of the file; empty until it is written
     file = models.FileField(storage=snapshot_storage, max_length=200)
     articles = models.PositiveIntegerField(default=0)
+    # The ids of the articles whose scores, and whose answers, the file holds. Unknown for one from release 0.1.
+    scored = ArrayField(models.BigIntegerField(), null=True)
+    answered = ArrayField(models.BigIntegerField(), null=True)
     left_out = models.TextField(default="")  # what its format cannot hold
     created_at = models.DateTimeField(auto_now_add=True)
 

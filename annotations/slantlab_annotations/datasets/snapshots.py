@@ -6,22 +6,25 @@ import zipfile
 from collections.abc import Iterator
 from io import BufferedRandom
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from django.core.files import File
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import BigIntegerField, Exists, Func, OuterRef, Q, QuerySet
 
 from slantlab_annotations.articles.columns import in_use
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.datasets.documents import each_document
-from slantlab_annotations.datasets.exports import Export, exported, one_moment
+from slantlab_annotations.datasets.exports import Export, Holdings, exported, one_moment
 from slantlab_annotations.datasets.models import Snapshot
 from slantlab_annotations.formats.writers import write_dataset
 from slantlab_annotations.formats.writers.jsonl import json_line
 from slantlab_annotations.jobs import runner
 from slantlab_annotations.jobs.models import Job
+from slantlab_annotations.labelling.exposure import blindness_at_stake, reveal
 from slantlab_annotations.labelling.models import Selection
+from slantlab_annotations.projects.access import Access
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
@@ -33,7 +36,8 @@ def write_snapshot(job: Job, progress: Progress) -> str:
         raise SlantlabError("The snapshot was deleted.")
     if not snapshot.checksum:
         export = msgspec.convert(snapshot.options, Export)
-        (documents, about), total = exported(job.project, export), export.of(job.project).count()
+        documents, about = exported(job.project, export, holdings=(holdings := Holdings()))
+        total = export.of(job.project).count()
         about.name += f": {snapshot.name}"
 
         def counted() -> Iterator[Document]:
@@ -48,11 +52,39 @@ def write_snapshot(job: Job, progress: Progress) -> str:
                 for file in sorted(Path(scratch, "dataset").iterdir()):
                     archive.write(file, file.name)
             snapshot.checksum, snapshot.job = _checksum(packed), job
+            snapshot.scored, snapshot.answered = holdings.scored, holdings.answered
             snapshot.file.save(f"{job.project.pk}/{snapshot.pk}-{snapshot.checksum[:24]}.zip", File(packed), save=False)
         with transaction.atomic():
             runner.hold_turn(job)
             snapshot.save(force_update=True)
     return f"Wrote {snapshot.articles:,} articles into the snapshot {snapshot}."
+
+
+def reveal_snapshot(access: Access, snapshot: Snapshot) -> None:
+    """Whoever downloads it has seen what it holds."""
+    if snapshot.scored is None:
+        reveal(access, _holding_something(snapshot))
+    else:
+        reveal(access, _holding_something(snapshot), scores=Q(pk__in=_listed(snapshot, "scored")))
+
+
+def cost_of_download(access: Access, snapshot: Snapshot) -> int:
+    """The articles that this person could then no longer label blind."""
+    return blindness_at_stake(access, _holding_something(snapshot))
+
+
+def _holding_something(snapshot: Snapshot) -> QuerySet[Article]:
+    articles = Article.objects.filter(project=snapshot.project_id)
+    if snapshot.scored is None:
+        return articles
+    return articles.filter(pk__in=_listed(snapshot, "scored").union(_listed(snapshot, "answered")))
+
+
+def _listed(snapshot: Snapshot, column: str) -> QuerySet[Any, int]:
+    keys = Snapshot.objects.filter(pk=snapshot.pk).annotate(
+        key=Func(column, function="unnest", output_field=BigIntegerField())
+    )
+    return keys.values_list("key", flat=True)
 
 
 def for_training(project: Project) -> QuerySet[Article]:
@@ -64,14 +96,19 @@ def for_training(project: Project) -> QuerySet[Article]:
 def take_training_set(project: Project) -> Snapshot:
     """The same labels give the same snapshot. An article's story there is its group."""
     with tempfile.TemporaryFile() as content:
-        count = 0
+        count, holdings = 0, Holdings()
         with one_moment():
             for article, document in each_document(for_training(project), predictions=False):
                 document.story = str(article.group)
+                holdings.note(article, document)
                 count += bool(content.write(json_line(document)))
         checksum = _checksum(content)
         return project.snapshots.filter(name="", checksum=checksum).first() or project.snapshots.create(
-            checksum=checksum, articles=count, file=File(content, f"{project.pk}/{checksum[:24]}.jsonl")
+            checksum=checksum,
+            articles=count,
+            scored=holdings.scored,
+            answered=holdings.answered,
+            file=File(content, f"{project.pk}/{checksum[:24]}.jsonl"),
         )
 
 

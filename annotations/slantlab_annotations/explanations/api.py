@@ -4,11 +4,12 @@ from django.http import Http404
 from msgspec import Struct
 from msgspec.structs import replace
 
+from slantlab_annotations.articles.models import Article
 from slantlab_annotations.explanations.drawing import drawn
 from slantlab_annotations.explanations.models import StoredExplanation
 from slantlab_annotations.explanations.requests import Question, ask, look_up
 from slantlab_annotations.jobs.workers import unserved_queues
-from slantlab_annotations.labelling.visibility import open_article
+from slantlab_annotations.labelling.exposure import EVERY_ARTICLE, open_article, reveal
 from slantlab_annotations.labelling.work import for_annotator, own_assignment
 from slantlab_annotations.projects.access import ANNOTATE, READ_DATA, Access, allow
 from slantlab_annotations.versions.store import serving_version
@@ -29,7 +30,7 @@ class Answer(Struct):
 def explain_article(access: Access, key: int, body: Question) -> Answer:
     """Why the serving version says what it does. Repeat the request until its status is succeeded or failed."""
     article = open_article(access, key)
-    return _answer(access, look_up(article, serving_version(access.project), body), article.document(), body)
+    return _revealed(access, article, look_up(article, serving_version(access.project), body), body)
 
 
 @allow(READ_DATA)
@@ -38,7 +39,7 @@ def stored_explanation(access: Access, key: int, query: Question) -> Answer:
     article = open_article(access, key)
     if not (row := look_up(article, serving_version(access.project), query)).answer:
         raise Http404("Nobody has asked for that explanation yet. A POST makes it.")
-    return _answer(access, row, article.document(), query)
+    return _revealed(access, article, row, query)
 
 
 @allow(ANNOTATE)
@@ -50,6 +51,12 @@ def explain_assignment(access: Access, key: int, body: Question) -> Answer:
     document = assignment.article.document()
     shown = replace(document, text=for_annotator(access.project, document, document.text))
     return _answer(access, look_up(assignment.article, assignment.version, body), shown, body)
+
+
+def _revealed(access: Access, article: Article, row: StoredExplanation, question: Question) -> Answer:
+    if row.answer:  # it has scores even if the article has no stored prediction
+        reveal(access, access.project.articles.filter(pk=article.pk), scores=EVERY_ARTICLE)
+    return _answer(access, row, article.document(), question)
 
 
 def _answer(access: Access, row: StoredExplanation, shown: Document, question: Question) -> Answer:

@@ -1,7 +1,6 @@
 """Saliencies drawn on the text, the tree or the edges. Orange and purple differ for colour-blind readers too."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from slantlab_annotations.predictions.outline import outline
 from slantlab_ml.document import Document, Span
 from slantlab_ml.explain.explanation import BIAS, Explanation, Feature
 from slantlab_ml.leaning.settings import ROOT
-from slantlab_ml.outlets import MASK
+from slantlab_ml.study.masking import for_display
 
 _STEPS, _LISTED = 4, 6
 _FAINTEST_SCALE = 0.01  # or a negligible effect would get the strongest colour
@@ -73,24 +72,20 @@ def standalone_page(explained: Sequence[tuple[Document, Explanation]]) -> str:
 
 def _piece(text: str, saliency: float, scale: float) -> Piece:
     step = math.ceil(_STEPS * abs(saliency) / scale - 0.4)
-    return Piece(_short_masks(text), f"{'up' if saliency > 0 else 'down'}{step}" * (step > 0), f"{100 * saliency:+.1f}")
+    return Piece(for_display(text), f"{'up' if saliency > 0 else 'down'}{step}" * (step > 0), f"{100 * saliency:+.1f}")
 
 
 def _marked(text: str, within: Span, features: Sequence[tuple[Feature, Piece]]) -> list[Piece]:
     pieces, end = [], within.start
     for span, piece in sorted(((span, piece) for f, piece in features for span in f.spans), key=lambda pair: pair[0]):
         pieces += [
-            Piece(_short_masks(text[end : span.start])),
-            Piece(_short_masks(text[span.start : span.end]), piece.shade, piece.points),
+            Piece(for_display(text[end : span.start])),
+            Piece(for_display(text[span.start : span.end]), piece.shade, piece.points),
         ]
         end = span.end
-    return [*pieces, Piece(_short_masks(text[end : within.end]))]
+    return [*pieces, Piece(for_display(text[end : within.end]))]
 
 
 def _heads(arcs: Sequence[Feature]) -> list[int]:
     index = {arc.spans[0]: unit for unit, arc in enumerate(arcs)}
     return [index[arc.spans[1]] if len(arc.spans) > 1 else ROOT for arc in arcs]
-
-
-def _short_masks(text: str) -> str:
-    return re.sub(f"{MASK}+", 4 * MASK, text)

@@ -1,36 +1,30 @@
 """From a researcher's question to figures that can be printed, and the words that are true of them."""
 
-import math
 from statistics import median
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from slantlab_annotations.articles.columns import check_column
+from slantlab_annotations.findings.groups import Group, add_estimates, groups_of, labels_lacking
 from slantlab_annotations.findings.methods import methods_of
-from slantlab_annotations.findings.sample import (
+from slantlab_annotations.findings.quantities import (
+    ALL,
     BIAS,
-    CERTAIN,
     LEANING,
     OWN_VOICE,
     Quantity,
-    Sample,
     Totals,
-    sample_of,
+    labelled_articles,
     totals_by,
 )
+from slantlab_annotations.findings.sample import Sample, sample_of
 from slantlab_annotations.http import Input
-from slantlab_annotations.labelling.drawing import OTHERS
-from slantlab_annotations.labelling.models import Selection
 from slantlab_annotations.projects.models import Project
+from slantlab_annotations.versions.models import ModelVersion
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.study.figure import Figure
 
-if TYPE_CHECKING:
-    from slantlab_ml.study.estimates import Estimate
-
-FEWEST_LABELS = 20  # articles in a group
-MOST_MISSING = 0.2
 EVERYTHING = "All articles"
 
 
@@ -44,8 +38,9 @@ class Question(Input, kw_only=True):
 
 
 class Finding(Figure, omit_defaults=False):
-    """`articles` are the labelled ones. A value without an interval is the model's alone, and unvalidated."""
+    """`articles` are the labelled ones. A value without an interval is unvalidated, and its note says why."""
 
+    basis: Literal["people", "model"] | None = None  # whose judgment the value is
     group: str | None = None
     corpus_articles: int = 0
     more_articles: int | None = None  # to label in this group, for an interval at all or for the margin asked
@@ -71,116 +66,98 @@ def answer(project: Project, question: Question) -> Findings:
         raise SlantlabError(f"`what` must be one of: {', '.join(known)}.")
     version = project.versions.filter(serving=True).first()
     quantity = Quantity.called(question.what, version)
-    totals, sample = (
-        totals_by(project, question.by, quantity, version),
-        sample_of(project, question.by, quantity, version),
-    )
+    labelled = labelled_articles(project, question.by, quantity, version)
+    sample = sample_of(project, labelled, quantity)
+    groups = groups_of(totals_by(project, question.by, quantity, version), labelled, sample)
+
+    corpus_only = question.scope == "corpus"
+    by_stratum = sample.measuring and question.by == project.settings.stratify_by
+    for group in groups.values():
+        is_a_stratum = by_stratum and group.name != ALL
+        group.lacking = labels_lacking(group, sample, corpus_only=corpus_only, is_a_stratum=is_a_stratum)
+    no_help = _why_the_model_cannot_help(version, quantity, groups[ALL].totals, sample)
+    add_estimates(groups, sample, corpus_only=corpus_only, with_model=not no_help)
+
+    figures = {name: _finding(group, quantity, question.margin) for name, group in groups.items()}
+    if hours := _hours_an_article(project):
+        for figure in figures.values():
+            figure.more_hours = None if figure.more_articles is None else round(figure.more_articles * hours, 1)
+    helped = any(group.estimate and group.estimate.power for group in groups.values())
+    methods = methods_of(project, question.what, groups, sample, str(version) if helped else None, no_help, corpus_only)
+    difference = _difference(question, groups, figures)
+    return Findings(known[question.what], list(figures.values()), difference, methods, helped)
+
+
+def _why_the_model_cannot_help(
+    version: ModelVersion | None, quantity: Quantity, corpus: Totals, sample: Sample
+) -> str | None:
     failed = version.attempts.exclude(failure="").count() if version else 0
-    no_help = None
-    if not version or not quantity.score or totals[OTHERS].analysed + failed < totals[OTHERS].articles:
-        no_help = "the model has not scored every article"
-    elif any(article.learnt for article in sample.drawn):
-        no_help = "the model was trained on some of the sampled articles"
-    names = [OTHERS, *sorted(set(totals) - {OTHERS})]
-    lacking = {name: _labels_lacking(name, totals[name], sample, question, project) for name in names}
-    estimates = _estimates(sample, {name: totals[name] for name in names if not lacking[name]}, question, not no_help)
-    hours = _hours_an_article(project)
-    figures = [
-        _finding(name, totals[name], sample, quantity, estimates.get(name), lacking[name], question) for name in names
-    ]
-    for figure in figures:
-        figure.more_hours = (
-            None if figure.more_articles is None or not hours else round(figure.more_articles * hours, 1)
-        )
-    helped = any(found.power for found in estimates.values())
-    methods = (
-        methods_of(project, question.what, sample, str(version) if helped else None, no_help, question.scope)
-        if estimates
-        else ""
-    )
-    return Findings(known[question.what], figures, _difference(question, totals, estimates), methods, helped)
+    if not version or not quantity.score or corpus.analysed + failed < corpus.articles:
+        return "the model has not scored every article"
+    if any(article.learnt for article in sample.drawn):
+        return "the model was trained on some of the sampled articles"
+    return None
 
 
-def _labels_lacking(name: str, totals: Totals, sample: Sample, question: Question, project: Project) -> int:
-    """How many more labelled articles the group needs before it can have an interval."""
-    inside = [article for article in sample.articles if name in (OTHERS, article.group)]
-    if len(inside) >= totals.articles:
-        return 0 if inside and question.scope == "corpus" else max(0, FEWEST_LABELS - len(inside))
-    own_stratum = sample.drawn_as == Selection.SAMPLE and question.by == project.settings.stratify_by and name != OTHERS
-    empty_strata = 0 if own_stratum else sum(not chance for chance in sample.probabilities.values())
-    behind = sample.missing - math.floor(MOST_MISSING * (sample.missing + len(sample.drawn)))
-    return max(0, FEWEST_LABELS - sum(article.stratum != CERTAIN for article in inside), empty_strata, behind)
+def _finding(group: Group, quantity: Quantity, margin: float) -> Finding:
+    """An estimate with its interval, or else people's labels if they cover half the group, or else the model's."""
+    totals = group.totals
+    figure = Finding(EVERYTHING, group.drawn + group.certain, corpus_articles=totals.articles)
+    if group.name != ALL:
+        figure.name, figure.group = group.name or "(none)", group.name
+    if found := group.estimate:
+        from slantlab_ml.study.estimates import labels_for  # SciPy, which the web process otherwise does without
 
-
-def _estimates(
-    sample: Sample, totals: dict[str, Totals], question: Question, with_model: bool
-) -> dict[str, "Estimate"]:
-    if not totals:
-        return {}
-    import numpy as np  # with SciPy, which the web process otherwise does without
-
-    from slantlab_ml.study.estimates import Design, Group, estimate
-
-    def column(name: str) -> np.ndarray:
-        return np.array([getattr(article, name) for article in sample.articles])
-
-    chances = np.array([sample.probabilities[article.stratum] for article in sample.articles])
-    stratum, cluster = (np.unique(column(name), return_inverse=True)[1] for name in ("stratum", "cluster"))
-    design, groups = Design(chances, stratum, cluster, question.scope == "corpus"), column("group")
-    labels, scores, sizes = (column(name).astype(float) for name in ("label", "score", "size"))
-    return {
-        name: estimate(
-            design,
-            labels,
-            scores,
-            sizes,
-            Group((groups == name) | (name == OTHERS), own.size, own.score if with_model else None),
-        )
-        for name, own in totals.items()
-    }
-
-
-def _finding(
-    name: str,
-    totals: Totals,
-    sample: Sample,
-    quantity: Quantity,
-    found: "Estimate | None",
-    lacking: int,
-    question: Question,
-) -> Finding:
-    labelled = sum(name in (OTHERS, article.group) for article in sample.articles)
-    figure = Finding(EVERYTHING if name == OTHERS else name or "(none)", labelled, corpus_articles=totals.articles)
-    figure.group = None if name == OTHERS else name
-    if found:
-        from slantlab_ml.study.estimates import labels_for
-
+        figure.basis, figure.articles = "people", found.articles
         figure.value, figure.low, figure.high = (round(value, 5) for value in (found.value, *found.interval))
-        needed = labels_for(found, question.margin)
-        figure.more_articles = None if needed is None else max(0, needed - found.labelled)
+        needed = labels_for(found, margin)
+        figure.more_articles = None if needed is None else max(0, needed - found.articles)
         return figure
-    figure.note, figure.more_articles = f"The blind random sample needs {lacking:,} more.", lacking
-    if labelled + lacking > totals.articles:
-        figure.note, figure.more_articles = "It has too few articles to stand for its coverage.", None
-    if totals.analysed and quantity.score:
+
+    figure.note, figure.more_articles = _why_no_interval(group)
+    judged = sum(article.size for article in group.labelled)
+    if judged and 2 * len(group.labelled) >= totals.articles:
+        figure.basis, figure.articles = "people", len(group.blind)
+        figure.value = round(sum(article.label for article in group.labelled) / judged, 5)
+        not_blind = len(group.labelled) - len(group.blind)
+        extent = f"{len(group.labelled):,} of {totals.articles:,} articles"
+        extent += f", {not_blind:,} of them not labelled blind" if not_blind else ""
+        figure.note = f"People's labels on {extent}. {figure.note}"
+    elif totals.analysed and quantity.score:
+        figure.basis = "model"
         figure.value = round(totals.score / totals.analysed_size, 5)
         figure.note = f"Unvalidated: the model alone, on {totals.analysed:,} articles. {figure.note}"
     return figure
 
 
-def _difference(question: Question, totals: dict[str, Totals], estimates: dict[str, "Estimate"]) -> Figure | None:
+def _why_no_interval(group: Group) -> tuple[str, int | None]:
+    """With the number of labelled articles that would give it one, if any would."""
+    if group.is_beyond_the_sample:
+        cause = f"The part of {group.out_of_reach:,} articles came in a file, or is not drawn yet"
+        return f"{cause}, so the held-out ones are no random sample. The goal “measure” draws one.", None
+    if not group.lacking:
+        return "Its labelled articles have no content.", None
+    if group.is_census or group.drawn + group.certain + group.lacking > group.totals.articles:
+        return "It has too few articles to stand for its coverage.", None
+    return f"The blind random sample needs {group.lacking:,} more.", group.lacking
+
+
+def _difference(question: Question, groups: dict[str, Group], figures: dict[str, Finding]) -> Figure | None:
     if question.first is None or question.second is None:
         return None
-    if question.first == question.second or not {question.first, question.second} <= set(totals):
+    if question.first == question.second or not {question.first, question.second} <= set(groups) - {ALL}:
         raise SlantlabError("Compare two different groups of those listed.")
-    name = f"{question.first} less {question.second}"
-    if not {question.first, question.second} <= set(estimates):
-        return Figure(name, 0, note="Both groups need an interval of their own first.")
-    from slantlab_ml.study.estimates import difference
+    first, second = figures[question.first], figures[question.second]
+    gap = Figure(f"{first.name} less {second.name}", first.articles + second.articles)
+    if (one := groups[question.first].estimate) and (other := groups[question.second].estimate):
+        from slantlab_ml.study.estimates import difference
 
-    first, second = estimates[question.first], estimates[question.second]
-    value, low, high = (round(value, 5) for value in difference(first, second))
-    return Figure(name, first.labelled + second.labelled, value, low, high)
+        gap.value, gap.low, gap.high = (round(value, 5) for value in difference(one, other))
+        return gap
+    gap.note = "Both groups need an interval of their own before their difference has one."
+    if first.basis == second.basis == "people" and first.value is not None and second.value is not None:
+        gap.value = round(first.value - second.value, 5)
+    return gap
 
 
 def _hours_an_article(project: Project) -> float | None:

@@ -8,10 +8,11 @@ from slantlab_annotations.datasets.documents import documents_of
 from slantlab_annotations.datasets.filters import Filters, Text
 from slantlab_annotations.findings.answers import Findings, Question, answer
 from slantlab_annotations.formats.writers.tables import csv_lines
-from slantlab_annotations.http import Page, Paging, paged
-from slantlab_annotations.labelling.visibility import held_by
+from slantlab_annotations.http import KeepBlind, Page, Paging, paged
+from slantlab_annotations.labelling.exposure import held_by, reveal_answers
 from slantlab_annotations.projects.access import READ_DATA, Access, allow
 from slantlab_ml.quotations import quoted_sentences
+from slantlab_ml.study.blind import as_labelled_blind
 from slantlab_ml.study.resolution import BIASED
 
 
@@ -19,6 +20,7 @@ class WhichSentences(Paging):
     column: Text = ""
     value: Text = ""
     own_voice: bool = False
+    keep_blind: KeepBlind = False
 
 
 class BiasedSentence(Struct):
@@ -32,6 +34,7 @@ class Evidence(Struct):
     article: int
     title: str
     sentences: list[BiasedSentence]
+    hidden: bool = False  # to keep you blind
 
 
 @allow(READ_DATA)
@@ -67,8 +70,13 @@ def list_evidence(access: Access, query: WhichSentences) -> Page[Evidence]:
     page: Page[Article] = paged(
         access.request, articles.exclude(pk__in=held_by(access)), query, lambda article: article
     )
+    documents = documents_of(page.results, predictions=False)
+    hidden = reveal_answers(access, [article.pk for article in page.results], keep_blind=query.keep_blind)
     found = []
-    for article, document in zip(page.results, documents_of(page.results, predictions=False), strict=True):
+    for article, document in zip(page.results, map(as_labelled_blind, documents), strict=True):
+        if article.pk in hidden:
+            found.append(Evidence(article.pk, str(article), [], hidden=True))
+            continue
         provenance, quoted = document.known.provenance, quoted_sentences(document, document.labels)
         sentences = [
             BiasedSentence(index, document.quote(document.sentences[index]), quoted[index], tally.votes)

@@ -4,7 +4,7 @@ from slantlab_annotations.articles.columns import columns_of
 from slantlab_annotations.charts import interval_chart
 from slantlab_annotations.findings import api
 from slantlab_annotations.findings.answers import Question, answer, titles
-from slantlab_annotations.findings.sample import LEANING
+from slantlab_annotations.findings.quantities import LEANING
 from slantlab_annotations.projects.access import READ_DATA, Access, allow
 
 
@@ -24,4 +24,5 @@ def findings(access: Access, query: Question) -> HttpResponse:
 
 @allow(READ_DATA)
 def evidence(access: Access, query: api.WhichSentences) -> HttpResponse:
+    query.keep_blind = True
     return access.page("findings/evidence.html", page=api.list_evidence(access, query), query=query)

@@ -8,27 +8,30 @@ import msgspec
 from django.db import connection, transaction
 from msgspec import Struct
 
-from slantlab_annotations.articles.models import COPIED, Stage, offsets_of
+from slantlab_annotations.articles.models import COPIED, Article, Stage, offsets_of
 from slantlab_annotations.formats.read import Placed, read_placed
 from slantlab_annotations.formats.reading import Notes, Reading
 from slantlab_annotations.formats.records import identity, storable
 from slantlab_annotations.imports.models import Import
 from slantlab_annotations.indexing.jobs import request_grouping
 from slantlab_annotations.jobs.locks import Lock, hold
+from slantlab_annotations.labelling.changes import changing
 from slantlab_annotations.labelling.leanings import ImportedLeanings
-from slantlab_annotations.labelling.revisions import annotations_in, revise
+from slantlab_annotations.labelling.revisions import annotations_in, revise, without_echoes
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.settings import Settings
 from slantlab_annotations.projects.setup import find_or_create_project
 from slantlab_ml.document import Annotation, Document
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.progress import Progress, silent
+from slantlab_ml.study.blind import blind_annotations
 
 DEMO = Path(__file__).parent / "demo.jsonl"
 DEMO_NAME = "Demo (fictional, model-written articles)"
 _BATCH, _BATCH_CHARACTERS = 500, 5_000_000
 _COLUMNS = {"project_id": "int8", "batch": "int8", "identity": "varchar", "place": "text", "given_id": "text"}
 _COLUMNS |= {"sentence_offsets": "int4[]", "size": "int4", "carried": "jsonb", "lot": "float8", "stage": "int2"}
+_COLUMNS |= {"part_given": "bool"}
 _COLUMNS |= {name: {"date": "date", "meta": "jsonb", "not_content": "int4[]"}.get(name, "text") for name in COPIED}
 
 Batch = list[tuple[str, Document]]
@@ -102,7 +105,7 @@ def _batches(documents: Placed) -> Iterator[Batch]:
 
 
 def _store_batch(record: Import, batch: Batch, report: Report) -> None:
-    identities, articles = [identity(document) for _, document in batch], record.project.articles
+    identities = [identity(document) for _, document in batch]
     with connection.cursor() as cursor:
         # A lookup for each, which stays fast while the planner still takes the table for empty.
         cursor.execute(
@@ -123,11 +126,15 @@ def _store_batch(record: Import, batch: Batch, report: Report) -> None:
                     copy.write_row((record.project_id, record.pk, key, place, *_values(document)))
     labelled = [(key, *placed) for key, placed in zip(identities, batch, strict=True) if placed[1].labels]
     if labelled:
-        rows = articles.select_for_update(no_key=True, of=["self"]).filter(identity__in=[key for key, *_ in labelled])
-        stored, made = (
-            {article.identity: article for article in rows.order_by("id")},
-            dict[tuple[str, str], Annotation](),
-        )
+        _store_labels(record.project, labelled, report)
+
+
+def _store_labels(project: Project, labelled: list[tuple[str, str, Document]], report: Report) -> None:
+    """Each document comes after its identity and its place."""
+    keys = list(project.articles.filter(identity__in=[key for key, *_ in labelled]).values_list("pk", flat=True))
+    with changing(project, keys):
+        stored = {article.identity: article for article in Article.objects.filter(pk__in=keys)}
+        made: dict[tuple[str, str], Annotation] = {}
         for key, place, document in labelled:
             try:
                 if offsets_of(document.sentences) != stored[key].sentence_offsets:
@@ -139,13 +146,14 @@ def _store_batch(record: Import, batch: Batch, report: Report) -> None:
                         report.notes.add("refused", f"{place}: its labels differ from those of the same article above")
             except SlantlabError as error:
                 raise SlantlabError(f"{place}: {error}.") from error
-        report.annotations += len(revise([(stored[key], annotation) for (key, _), annotation in made.items()], None))
+        new = without_echoes([(stored[key], annotation) for (key, _), annotation in made.items()])
+        report.annotations += len(revise(new, None))
 
 
 def _values(document: Document) -> tuple[object, ...]:
     carried = {name: value for name in ("prediction", "inclusion_probability") if (value := getattr(document, name))}
     came_labelled = any(label is not None for made in (document.known, *document.annotations) for label in made.bias)
-    if any(made.suggestions_shown for made in document.annotations):
+    if document.annotations and not blind_annotations(document):
         document.part = "train"  # a label made beside a suggestion cannot score a model
     return (
         document.id,
@@ -154,5 +162,6 @@ def _values(document: Document) -> tuple[object, ...]:
         msgspec.to_builtins(carried) or None,
         random.random(),
         int(Stage.CAME_LABELLED if came_labelled else Stage.FRESH),
+        bool(document.part),
         *(getattr(document, field) for field in COPIED),
     )

@@ -1,15 +1,12 @@
 """Lines that an outlet repeats across its articles, which are no part of any."""
 
 import numpy as np
-from django.db import transaction
 from django.db.models import Count
 
 from slantlab_annotations.articles.models import Article, Fingerprint
 from slantlab_annotations.indexing.bulk import update_articles
 from slantlab_annotations.indexing.fingerprints import lines_of
-from slantlab_annotations.labelling.models import Candidate
-from slantlab_annotations.labelling.outcomes import refresh_outcomes
-from slantlab_annotations.predictions.models import Prediction
+from slantlab_annotations.labelling.changes import changing
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.progress import Progress, tracked
 
@@ -34,9 +31,9 @@ def mark_furniture(project: Project, group_of: dict[int, int], progress: Progres
             # What its file said stays, unless an admin has spoken on that very line.
             after = [i for i, digest in enumerate(own.tolist()) if not listed.get(digest, i not in before)]
             if after != before:
-                changes.append((key, after, len(own) - len(after) or len(own)))
+                changes.append((key, after))
         for start in range(0, len(changes), _AT_ONCE):
-            _apply(changes[start : start + _AT_ONCE])
+            _apply(project, dict(changes[start : start + _AT_ONCE]))
 
 
 def _list_new_lines(project: Project, source: str, keys: list[int], lines: list[np.ndarray], groups: list[int]) -> None:
@@ -62,10 +59,8 @@ def _list_new_lines(project: Project, source: str, keys: list[int], lines: list[
                     project.furniture.create(source=source, digest=digest, text=text, articles=new.pop(digest))
 
 
-@transaction.atomic
-def _apply(changes: list[tuple[int, list[int], int]]) -> None:
-    keys = [key for key, *_ in changes]
-    update_articles({"not_content": "integer[]", "size": "integer"}, changes)
-    Prediction.objects.filter(pk__in=keys).delete()
-    Candidate.objects.filter(pk__in=keys).delete()
-    refresh_outcomes(list(Article.objects.filter(pk__in=keys, outcome__judged__gt=0)))
+def _apply(project: Project, changes: dict[int, list[int]]) -> None:
+    with changing(project, changes, sentences=True):
+        # An article that was split or merged meanwhile has lost its fingerprint, and gets another turn.
+        unchanged = Fingerprint.objects.filter(pk__in=changes).values_list("pk", flat=True)
+        update_articles({"not_content": "integer[]"}, [(key, changes[key]) for key in unchanged])

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 Integers = NDArray[np.int64]
 FEWEST_FOR_HOLDING_OUT = 10  # groups
+_BY_USE = ("", "aside", "test", "dev", "train")
 _BAND, _ALIKE = 4, 0.5  # hashes in a band; the share of their runs of words that near-duplicates have in common
 
 
@@ -39,15 +40,21 @@ def first_of_group(pairs: Integers, stories: Sequence[str]) -> Integers:
 def drawn_parts(groups: Sequence[int], parts: Sequence[str], share: float, random: np.random.Generator) -> list[str]:
     """New groups are held out by systematic sampling, so that each has the same chance and the shares come out right.
 
-    A new article takes its group's part. Where one joins groups of different parts, the more used part wins: a model
-    may have been trained on the one, and chosen on the other.
+    A new article takes its group's part, or the most used one where it joins several. No other article changes its
+    part, except to be set aside: a model may be trained or chosen on a copy of it, so it can no longer score one.
     """
-    uses, known = ("", "test", "dev", "train"), dict.fromkeys(groups, 0)
+    most_used = dict.fromkeys(groups, "")
     for group, part in zip(groups, parts, strict=True):
-        known[group] = max(known[group], uses.index(part))
-    share *= len(known) >= FEWEST_FOR_HOLDING_OUT
-    part_of, start, side = {group: uses[use] for group, use in known.items()}, random.random(), int(random.integers(2))
-    for place, group in enumerate(random.permutation([group for group, use in known.items() if not use]).tolist()):
+        most_used[group] = max(most_used[group], part, key=_BY_USE.index)
+    if len(most_used) < FEWEST_FOR_HOLDING_OUT:
+        share = 0
+    start, side = random.random(), int(random.integers(2))
+    new_groups = random.permutation([group for group, part in most_used.items() if not part]).tolist()
+    for place, group in enumerate(new_groups):
         count = math.floor(start + share * (place + 1))
-        part_of[group] = ("dev", "test")[(count + side) % 2] if count > math.floor(start + share * place) else "train"
-    return [part_of[group] for group in groups]
+        held_out = count > math.floor(start + share * place)
+        most_used[group] = ("dev", "test")[(count + side) % 2] if held_out else "train"
+    return [
+        most_used[group] if part in ("", most_used[group]) else "aside"
+        for group, part in zip(groups, parts, strict=True)
+    ]

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable
+from itertools import compress
 
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef
 
 from slantlab_annotations.articles import columns
 from slantlab_annotations.articles.models import Fingerprint
-from slantlab_annotations.articles.search import index_some
+from slantlab_annotations.articles.words import index_some
 from slantlab_annotations.indexing.bulk import update_articles
 from slantlab_annotations.indexing.outlets import unify_spellings
 from slantlab_annotations.jobs.locks import Lock, held
@@ -54,22 +55,31 @@ def regroup(project: Project, progress: Progress) -> dict[int, int]:
         rows, hashes = [], bytearray()
         for *row, sketch in (
             project.articles.order_by("id")
-            .values_list("id", "story", "group", "part", "fingerprint__minhash")
+            .values_list("id", "story", "group", "part", "part_given", "fingerprint__minhash")
             .iterator(5000)
         ):
             rows.append(tuple(row))
             hashes += sketch or np.random.default_rng().bytes(4 * HASHES)  # its sentences were changed just now
         if not rows:
             return {}
-        keys, stories, old_groups, old_parts = zip(*rows, strict=True)
+        keys, stories, old_groups, old_parts, were_given = zip(*rows, strict=True)
         pairs = groups.near_duplicates(np.frombuffer(hashes, np.uint32).reshape(-1, HASHES))
         new_groups = [keys[row] for row in groups.first_of_group(pairs, stories)]
         del rows, hashes
         unify_spellings(project)
         mark_furniture(project, dict(zip(keys, new_groups, strict=True)), progress)
         parts = groups.drawn_parts(new_groups, old_parts, project.settings.held_out_share, np.random.default_rng())
-        changes = zip(keys, new_groups, parts, old_groups, old_parts, strict=True)
-        update_articles({"group": "bigint", "part": "text"}, (row[:3] for row in changes if row[1:3] != row[3:]))
+        given_groups = set(compress(new_groups, were_given))
+        given = [
+            was or (not part and group in given_groups)
+            for was, part, group in zip(were_given, old_parts, new_groups, strict=True)
+        ]
+        before, after = (
+            zip(keys, old_groups, old_parts, were_given, strict=True),
+            zip(keys, new_groups, parts, given, strict=True),
+        )
+        changes = (new for old, new in zip(before, after, strict=True) if new != old)
+        update_articles({"group": "bigint", "part": "text", "part_given": "boolean"}, changes)
         _second_the_held_out(project)
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE articles_article")
@@ -83,7 +93,7 @@ def regroup(project: Project, progress: Progress) -> dict[int, int]:
 def index_words(job: Job, progress: Progress) -> str | None:
     total, deadline = job.project.articles.count(), time.monotonic() + _SECONDS_A_TURN
     done, after = job.project.articles.filter(search__isnull=False).count(), 0
-    while added := index_some(job.project, after, _AT_ONCE):
+    while added := index_some(job.project, after):
         done, after = done + len(added), max(added)
         progress("Indexing for search", min(done, total), total)
         if time.monotonic() > deadline:

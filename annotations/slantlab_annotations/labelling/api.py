@@ -23,7 +23,7 @@ class WhichWork(Paging):
 class OwnWork(Struct):
     id: int
     title: str
-    state: str
+    state: str  # open, skipped, submitted, reopened, or revising: changed since it was submitted
     created_at: datetime
 
 
@@ -37,7 +37,7 @@ class Revision(Struct):
 def next_assignment(access: Access) -> Work | None:
     """Your unfinished article, or a new one. 204 when none is left for you."""
     assignment = queue.next_assignment(access.project, access.user)
-    return work_of(assignment) if assignment else None
+    return work_of(assignment, comments.unread_threads(access).count()) if assignment else None
 
 
 @allow(ANNOTATE)
@@ -50,7 +50,7 @@ def list_assignments(access: Access, query: WhichWork) -> Page[OwnWork]:
 
     def summary(row: Assignment) -> OwnWork:
         title = title_for_annotator(access.project, row.article.document(), str(row.article))
-        return OwnWork(row.pk, title, row.state, row.created_at)
+        return OwnWork(row.pk, title, "revising" if row.has_unsubmitted_changes else row.state, row.created_at)
 
     return paged(access.request, own, query, summary, "-id")
 
@@ -58,7 +58,7 @@ def list_assignments(access: Access, query: WhichWork) -> Page[OwnWork]:
 @allow(ANNOTATE)
 def get_assignment(access: Access, key: int) -> Work:
     """One of your articles, with your latest draft."""
-    return work_of(own_assignment(access, key))
+    return work_of(own_assignment(access, key), comments.unread_threads(access).count())
 
 
 @allow(ANNOTATE)
@@ -91,6 +91,7 @@ def history(access: Access, key: int) -> list[Revision]:
 @allow(ANNOTATE)
 @transaction.atomic
 def skip(access: Access, key: int, body: Skip) -> None:
-    """Leave the article to others."""
-    if saving.skip(own_assignment(access, key)) and body.reason.strip():
-        comments.comment(access, key, comments.NewComment(text=f"Skipped: {body.reason}", flag=True))
+    """Leave the article to others. The reviewers are told."""
+    if saving.skip(own_assignment(access, key)):
+        text = f"Skipped: {body.reason}" if body.reason.strip() else "Skipped without a reason."
+        comments.comment(access, key, comments.NewComment(text=text, flag=True))

@@ -2,6 +2,7 @@ import msgspec
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.articles.models import Article
@@ -37,6 +38,8 @@ class Round(models.Model):
     name = models.CharField(max_length=100)
     kind = models.CharField(max_length=20, choices=RoundKind)
     members = models.ManyToManyField(User, related_name="rounds")
+    size = models.PositiveIntegerField(default=0)  # the articles that it began with
+    closed = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -128,12 +131,31 @@ class Assignment(models.Model):
         return f"article {self.article_id} for {self.user}"
 
     @property
+    def has_unsubmitted_changes(self) -> bool:
+        return self.state == State.SUBMITTED and self.revision != self.submitted_revision
+
+    @property
     def predicted(self) -> document.Prediction | None:
         return unpack(self.prediction) if self.prediction else None
 
     @property
     def shown(self) -> document.Prediction | None:
         return None if self.blind else self.predicted
+
+
+class Exposure(models.Model):
+    """A person was shown another's answers on an article, or its scores. What they submit afterwards is not blind."""
+
+    # An export adds a row for each article, and the database's own checks would take most of that time.
+    article = models.ForeignKey(Article, models.CASCADE, related_name="exposures", db_index=False, db_constraint=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="exposures", db_index=False, db_constraint=False)
+    scores = models.BooleanField()  # rather than answers alone
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["article", "user"], name="one_exposure_per_person")]
+
+    def __str__(self) -> str:
+        return f"user {self.user_id} saw article {self.article_id}"
 
 
 class Annotation(models.Model):
@@ -148,6 +170,8 @@ class Annotation(models.Model):
     counts = models.BooleanField(default=True)  # false for practice and gold checks
     content = models.JSONField()  # a `document.Annotation`
     sentence_offsets = ArrayField(models.IntegerField(), null=True)  # those that it was made on, if they have changed
+    carried_over = models.BooleanField(default=False)  # to new sentences by a split or a merge, not by its author
+    overruled = models.JSONField(null=True)  # of a ruling made here: the answers that the reviewer saw, and that lost
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -174,17 +198,22 @@ class Outcome(models.Model):
     article = models.OneToOneField(Article, models.CASCADE, primary_key=True, related_name="outcome")
     project = models.ForeignKey(Project, models.CASCADE, related_name="outcomes")
     people = models.PositiveIntegerField()
-    judged = models.PositiveIntegerField()  # sentences
+    judged = models.PositiveIntegerField()  # sentences with a resolved label
     biased = models.PositiveIntegerField()
     leaning = models.TextField()
-    disputes = models.PositiveIntegerField()
-    adjudicated = models.BooleanField()
+    disputes = models.PositiveIntegerField()  # that wait for a reviewer
+    adjudicated = models.BooleanField()  # it has a ruling, and no dispute waits
     gold = models.BooleanField(default=False)
+
+    # For findings: the mean votes of the blind annotations or, where those have none, of all.
+    votes_judged = models.FloatField(null=True)  # sentences
+    votes_biased = models.FloatField(null=True)
+    votes_own_voice = models.FloatField(null=True)
+    votes_leaning = models.JSONField(null=True)  # each label's share
+    bias_is_blind = models.BooleanField(default=False)
+    leaning_is_blind = models.BooleanField(default=False)
     imported_bias = models.BooleanField()  # its blind labels came in a file
     imported_leaning = models.BooleanField()
-    blind_rate = models.FloatField(null=True)
-    blind_own_voice_rate = models.FloatField(null=True)
-    blind_leaning = models.JSONField(null=True)  # each label's share of the votes
 
     class Meta:
         indexes = [
@@ -210,6 +239,8 @@ class Comment(models.Model):
     flag = models.BooleanField(default=False)
     closed = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+    active_at = models.DateTimeField(default=timezone.now)  # of a thread: when its latest message came
+    read_by = models.ManyToManyField(User, related_name="threads_read")  # since then
 
     def __str__(self) -> str:
         return f"comment by {self.author}"

@@ -1,69 +1,62 @@
-"""Keeps each labelled article's `Outcome` true."""
+"""What an article's annotations come to. `changes.changing` keeps it up to date."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from slantlab_annotations.articles.models import Article
-from slantlab_annotations.labelling.models import COUNTED, Annotation, Outcome
+from slantlab_annotations.labelling.models import Annotation, Outcome
 from slantlab_ml import document
-from slantlab_ml.quotations import quoted_sentences
-from slantlab_ml.study.disputes import disputes
-from slantlab_ml.study.resolution import FROM_FILE, people_of, resolve
-
-_FIELDS = [field.name for field in Outcome._meta.fields if field.name not in ("article", "project", "gold")]
-
-
-def refresh_outcomes(articles: Sequence[Article]) -> None:
-    rows = defaultdict(list)
-    for row in Annotation.objects.filter(COUNTED, article__in=articles):
-        rows[row.article_id].append(row)
-    outcomes = [_outcome(article, rows[article.pk]) for article in articles if rows[article.pk]]
-    Outcome.objects.bulk_create(outcomes, update_conflicts=True, unique_fields=["article"], update_fields=_FIELDS)
+from slantlab_ml.study.blind import blind_annotations, leaning_shares, sentence_counts
+from slantlab_ml.study.disputes import open_disputes, overruled_answers
+from slantlab_ml.study.items import Item
+from slantlab_ml.study.resolution import people_of, resolve
 
 
-def _outcome(article: Article, rows: Sequence[Annotation]) -> Outcome:
-    read, annotations = article.document(), [row.unpacked() for row in rows]
-    read.labels = labels = resolve(annotations, read) or document.Labels()
-    judged = [label for index in read.content_sentences if (label := labels.bias[index]) is not None]
-    imported = [
-        made for made, row in zip(annotations, rows, strict=True) if not row.user_id and not made.suggestions_shown
-    ]
-    rate, own_voice_rate = _blind_rates(read, annotations)
-    votes = Counter(made.leaning for made in _blind_views([made for made in annotations if made.leaning]))
+def outcome_of(article: Article, rows: Sequence[Annotation]) -> Outcome:
+    read = document_of(article, rows)
+    blind = blind_annotations(read)
+    from_files = {row.author for row in rows if not row.user_id}
+    imported = [made for made in blind if made.annotator in from_files]
+    blind_counts, blind_shares = sentence_counts(blind, read), leaning_shares(blind)
+    counts = blind_counts or sentence_counts(read.annotations, read)
+    labels = read.content_labels
+    disputes = disputes_in(rows, read)
     return Outcome(
         article=article,
         project_id=article.project_id,
-        people=len(people_of(annotations)),
-        judged=len(judged),
-        biased=sum(judged),
-        leaning=labels.leaning or "",
-        disputes=len(disputes(annotations)),
-        adjudicated=any(made.adjudicated for made in annotations),
-        imported_bias=_blind_rates(read, imported)[0] is not None,
+        people=len(people_of(read.annotations)),
+        judged=len(labels),
+        biased=sum(labels.values()),
+        leaning=read.known.leaning or "",
+        disputes=len(disputes),
+        adjudicated=not disputes and any(made.adjudicated for made in read.annotations),
+        votes_judged=counts.judged if counts else None,
+        votes_biased=counts.biased if counts else None,
+        votes_own_voice=counts.biased_in_own_voice if counts else None,
+        votes_leaning=blind_shares or leaning_shares(read.annotations),
+        bias_is_blind=bool(blind_counts),
+        leaning_is_blind=bool(blind_shares),
+        imported_bias=bool(blind_counts and (len(imported) == len(blind) or sentence_counts(imported, read))),
         imported_leaning=any(made.leaning for made in imported),
-        blind_rate=rate,
-        blind_own_voice_rate=own_voice_rate,
-        blind_leaning={label: count / votes.total() for label, count in votes.items()} or None,
     )
 
 
-def _blind_views(annotations: Sequence[document.Annotation]) -> list[document.Annotation]:
-    """Of those that have a view on an item: an adjudication of blind work, else blind people, else a file."""
-    blind = [made for made in annotations if not made.suggestions_shown]
-    adjudicated = [made for made in blind if made.adjudicated] if len(blind) == len(annotations) else []
-    return adjudicated or people_of(blind) or [made for made in blind if made.annotator == FROM_FILE]
+def document_of(article: Article, rows: Sequence[Annotation]) -> document.Document:
+    """The article with these annotations, in their order, and the labels that they resolve to."""
+    read = article.document()
+    read.annotations = [row.unpacked() for row in rows]
+    read.labels = resolve(read.annotations, read)
+    return read
 
 
-def _blind_rates(
-    read: document.Document, annotations: Sequence[document.Annotation]
-) -> tuple[float | None, float | None]:
-    """The mean vote, with and without quotations. A majority would mean another thing for each number of voters."""
-    content, votes = read.content_sentences, {}
-    with_bias = [made for made in annotations if made.bias]
-    for index in content if with_bias else ():
-        if views := _blind_views([made for made in with_bias if made.bias[index] is not None]):
-            votes[index] = sum(bool(made.bias[index]) for made in views) / len(views)
-    if 2 * len(votes) < len(content):  # someone who labels only a few sentences has picked them
-        return None, None
-    quoted = quoted_sentences(read, read.labels)
-    return sum(votes.values()) / len(votes), sum(vote for i, vote in votes.items() if not quoted[i]) / len(votes)
+def disputes_in(rows: Sequence[Annotation], read: document.Document) -> set[Item]:
+    """Those that wait for a reviewer. `read` is the `document_of` these rows."""
+    pairs = list(zip(rows, read.annotations, strict=True))
+    overruled: list[str] = []
+    for ruling in (row for row, made in pairs if made.adjudicated):
+        if ruling.overruled is not None:
+            overruled += ruling.overruled
+        elif ruling.user_id:
+            overruled += overruled_answers([made for row, made in pairs if row.pk <= ruling.pk], read)
+        else:  # it came in a file, beside the answers that it settles
+            overruled += overruled_answers([made for row, made in pairs if not row.user_id], read)
+    return open_disputes(read.annotations, read, overruled)

@@ -34,7 +34,9 @@ def own_work(access: Access, query: api.WhichWork) -> HttpResponse:
 @allow(ANNOTATE)
 def inbox(access: Access, query: comments.WhichThreads) -> HttpResponse:
     query.closed = bool(query.closed) if access.reviews else None
-    return access.page("labelling/inbox.html", page=comments.list_threads(access, query), query=query)
+    page = comments.list_threads(access, query)
+    closed_news = comments.unread_threads(access).filter(closed=True).count()
+    return access.page("labelling/inbox.html", page=page, query=query, closed_news=closed_news)
 
 
 @allow(MANAGE)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.labelling.drawing import chance, draw_ticket
+from slantlab_annotations.labelling.exposure import seen_by
 from slantlab_annotations.labelling.models import FINISHED, Annotation, Assignment, Selection, State, Ticket
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_annotations.projects.models import Project
@@ -31,11 +32,13 @@ def next_assignment(project: Project, user: User) -> Assignment | None:
             return assignment
     unseen = ~Exists(Assignment.objects.filter(user=user, article=OuterRef("article")))
     theirs = Q(round=None) | Q(round__in=user.rounds.filter(project=project))
-    waiting = _with_room(project.tickets.filter(theirs, unseen, done=False, article__withdrawn=False))
+    # Outside a round, a blind place is left to someone who can still fill it.
+    can_fill = Q(blind=False) | Q(round__isnull=False) | Q(~seen_by(user, "article"))
+    waiting = _with_room(project.tickets.filter(theirs, unseen, can_fill, done=False, article__withdrawn=False))
     ticket = waiting.order_by(F("round").asc(nulls_last=True), "id").first()
     if not (ticket and ticket.round_id) and chance.random() < project.settings.gold_share:
         judged = Exists(Annotation.objects.filter(user=user, article=OuterRef("article")))
-        gold = project.outcomes.filter(unseen, ~judged, gold=True, article__withdrawn=False)
+        gold = project.outcomes.filter(unseen, ~judged, ~seen_by(user, "article"), gold=True, article__withdrawn=False)
         if article := gold.order_by("?").values_list("pk", flat=True).first():
             return _assign(project, user, article, None)
     while not ticket and (drawn := draw_ticket(project)):

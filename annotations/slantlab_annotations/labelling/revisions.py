@@ -1,14 +1,14 @@
-"""Storing annotations, whether made here or imported."""
+"""Storing annotations, whether made here or imported. The caller is `changing` their articles."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from django.db import transaction
 
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.articles.models import Article
-from slantlab_annotations.labelling.models import Annotation
-from slantlab_annotations.labelling.outcomes import refresh_outcomes
+from slantlab_annotations.labelling.models import COUNTED, Annotation
+from slantlab_annotations.labelling.outcomes import document_of
 from slantlab_ml import document
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.study.resolution import FROM_FILE, has_labels, resolve
@@ -16,40 +16,76 @@ from slantlab_ml.study.resolution import FROM_FILE, has_labels, resolve
 LONGEST_AUTHOR = 300
 
 
-def lock_article(key: int) -> Article:
-    """Whoever changes an article's annotations or sentences takes this first, before any assignment's lock."""
-    return Article.objects.select_for_update(no_key=True, of=["self"]).select_related("project").get(pk=key)
-
-
-@transaction.atomic(savepoint=False)
 def revise(
-    made: Sequence[tuple[Article, document.Annotation]], user: User | None, *, counts: bool = True
+    made: Sequence[tuple[Article, document.Annotation]],
+    user: User | None,
+    *,
+    counts: bool = True,
+    carried_over: bool = False,
+    overruled: list[str] | None = None,
 ) -> list[Annotation]:
     """Returns the new rows. An annotation that is already there, unchanged, adds none."""
     current = Annotation.objects.filter(current=True, article__in=[article for article, _ in made])
     latest = {(row.article_id, row.author): row for row in current}
-    stored, rows = list(latest.values()), []
+    retired, rows = [], []
     for article, annotation in made:
-        before = latest.get((article.pk, annotation.annotator))
-        if before and (before.unpacked() == annotation or (before.user_id and not user)):
-            continue  # an old export, imported again, must not undo a member's later work
-        if before:
-            before.current = False
-        latest[article.pk, annotation.annotator] = row = Annotation(
-            project_id=article.project_id,
-            article=article,
-            user=user,
-            author=annotation.annotator,
-            revision=before.revision + 1 if before else 1,
-            counts=counts,
-            content=msgspec.to_builtins(annotation),
+        if before := latest.get((article.pk, annotation.annotator)):
+            if before.user_id and not user:
+                continue  # an old export, imported again, must not undo a member's later work
+            if before.unpacked() == annotation and before.overruled == overruled and not carried_over:
+                continue
+            retired.append(before.pk)
+        rows.append(
+            Annotation(
+                project_id=article.project_id,
+                article=article,
+                user=user,
+                author=annotation.annotator,
+                revision=before.revision + 1 if before else 1,
+                content=msgspec.to_builtins(annotation),
+                counts=counts,
+                carried_over=carried_over,
+                overruled=overruled,
+            )
         )
-        rows.append(row)
-    if retired := [row.pk for row in stored if not row.current]:
-        Annotation.objects.filter(pk__in=retired).update(current=False)
-    Annotation.objects.bulk_create(rows)
-    refresh_outcomes(list({row.article_id: row.article for row in rows}.values()))
-    return rows
+    Annotation.objects.filter(pk__in=retired).update(current=False)
+    return Annotation.objects.bulk_create(rows)
+
+
+def after_seeing(made: document.Annotation, article: Article) -> document.Annotation:
+    """What is stored for someone who has seen scores or answers. Whatever they submitted blind stays inside it."""
+    row = article.annotations.filter(current=True, author=made.annotator).first()
+    before = row.unpacked() if row else None
+    if before and not before.suggestions_shown and labels_in(before) == labels_in(made):
+        return before  # sent again, or reopened and left as it was
+    blind = before.independent if before and not before.independent.suggestions_shown else msgspec.UNSET
+    return msgspec.structs.replace(made, suggestions_shown=True, blind_by_lot=False, blind_submission=blind)
+
+
+def without_echoes(
+    made: Sequence[tuple[Article, document.Annotation]],
+) -> list[tuple[Article, document.Annotation]]:
+    """Less what is members' own work, come back in an export under their names or with their names left out."""
+    rows = Annotation.objects.filter(COUNTED, article__in=[article for article, _ in made]).select_related("user")
+    stored = defaultdict[int, list[Annotation]](list)
+    for row in rows:
+        stored[row.article_id].append(row)
+
+    def is_echo(article: Article, annotation: document.Annotation) -> bool:
+        members = {row.user.username for row in stored[article.pk] if row.user}
+        if members and annotation.annotator == FROM_FILE:
+            return _same(annotation, document_of(article, stored[article.pk]).labels)
+        return annotation.annotator in members and annotation.selected_by is not None
+
+    return [pair for pair in made if not is_echo(*pair)]
+
+
+def labels_in(made: document.Labels) -> document.Labels:
+    """Without the conditions that they were made under, and with one way to say that no sentence has a label."""
+    labels = document.Labels(**{name: getattr(made, name) for name in document.Labels.__struct_fields__})
+    labels.bias = labels.bias if any(label is not None for label in labels.bias) else []
+    labels.provenance = msgspec.UNSET
+    return labels
 
 
 def annotations_in(given: document.Document) -> Iterable[document.Annotation]:
@@ -76,8 +112,4 @@ def annotations_in(given: document.Document) -> Iterable[document.Annotation]:
 
 
 def _same(given: document.Labels, resolved: document.Labels | None) -> bool:
-    def plain(labels: document.Labels) -> document.Labels:
-        bias = labels.bias if any(label is not None for label in labels.bias) else []
-        return msgspec.structs.replace(labels, bias=bias, provenance=msgspec.UNSET)
-
-    return resolved is not None and plain(given) == plain(resolved)
+    return resolved is not None and labels_in(given) == labels_in(resolved)

@@ -4,7 +4,8 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.shortcuts import get_object_or_404
 from msgspec import Meta, Struct
 
@@ -13,7 +14,16 @@ from slantlab_annotations.articles.columns import in_use
 from slantlab_annotations.articles.models import Stage
 from slantlab_annotations.http import ConflictError, Input, Name, Page, Paging, paged
 from slantlab_annotations.labelling.drawing import issue_ticket
-from slantlab_annotations.labelling.models import Assignment, Round, Selection
+from slantlab_annotations.labelling.models import (
+    CHECKS,
+    FINISHED,
+    Assignment,
+    Exposure,
+    Round,
+    Selection,
+    State,
+    Ticket,
+)
 from slantlab_annotations.labelling.pool import request_selection
 from slantlab_annotations.projects.access import ANNOTATE, MANAGE, Access, allow
 from slantlab_annotations.projects.models import Project
@@ -34,7 +44,8 @@ class RoundState(Struct):
     kind: str
     members: list[str]
     articles: int
-    done: int
+    done: int  # labelled by as many people as were wanted
+    closed: bool
     created_at: datetime
 
 
@@ -71,10 +82,11 @@ def create_round(access: Access, body: NewRound) -> RoundState:
             in_use(project).filter(part="train").exclude(stage=Stage.DRAWN),
             "no annotator yet and are not held out",
         )
-    articles = list(suitable.order_by("stage", "lot").values_list("pk", flat=True)[: body.articles])
+    seen = Exists(Exposure.objects.filter(article=OuterRef("pk"), user__in=members))  # these come last
+    articles = list(suitable.order_by(seen, "stage", "lot").values_list("pk", flat=True)[: body.articles])
     if len(articles) < body.articles:
         raise SlantlabError(f"Only {len(articles):,} articles have {kind}.")
-    made = project.rounds.create(name=body.name, kind=body.kind)
+    made = project.rounds.create(name=body.name, kind=body.kind, size=len(articles))
     made.members.set(members)
     for article in articles:
         selected_by, blind = Selection.PRACTICE if practice else Selection.ROUND, body.blind or practice or None
@@ -88,10 +100,12 @@ def create_round(access: Access, body: NewRound) -> RoundState:
 @allow(MANAGE)
 @transaction.atomic
 def close_round(access: Access, key: int) -> None:
-    """End a round early. Its work stays, and the articles that nobody began go back to the queue."""
+    """End a round early. Its work stays, and the articles that nobody took up go back to the queue."""
     access.project.lock()
     tickets = get_object_or_404(access.project.rounds, pk=key).tickets
-    unbegun = tickets.filter(assignments=None)
+    access.project.rounds.filter(pk=key).update(closed=True)
+    begun = Assignment.objects.filter(ticket=OuterRef("pk")).exclude(state=State.SKIPPED)
+    unbegun = tickets.filter(~Exists(begun))
     articles = access.project.articles.filter(pk__in=list(unbegun.values_list("article", flat=True)))
     unbegun.delete()
     tickets.update(done=True)
@@ -99,11 +113,25 @@ def close_round(access: Access, key: int) -> None:
     articles.filter(tickets=None, outcome__judged__gt=0).update(stage=Stage.CAME_LABELLED)
 
 
+def still_due(project: Project) -> QuerySet[Ticket]:
+    """The tickets that someone has yet to label: a member of their round or, outside one, anyone who labels here."""
+    dealt_with = Assignment.objects.filter(
+        user=OuterRef("pk"), article=OuterRef(OuterRef("article")), state__in=[*FINISHED, State.SKIPPED]
+    )
+    people = annotators_of(project).filter(~Exists(dealt_with))
+    in_round = people.filter(rounds=OuterRef("round"))
+    at_work = people.filter(Exists(project.assignments.filter(user=OuterRef("pk"))))
+    due = Q(Exists(in_round)) | Q(Exists(at_work), round=None)
+    return project.tickets.filter(due, done=False).exclude(selected_by__in=CHECKS)
+
+
 def _counted(project: Project) -> QuerySet[Round]:
-    counts = {"articles": Count("tickets"), "done": Count("tickets", filter=Q(tickets__done=True))}
-    return project.rounds.annotate(**counts).prefetch_related("members")
+    finished = Assignment.objects.filter(ticket=OuterRef("pk"), state__in=FINISHED).values("ticket")
+    labelled = Ticket.objects.filter(wanted__lte=Subquery(finished.annotate(people=Count("id")).values("people")))
+    done = labelled.filter(round=OuterRef("pk")).values("round").annotate(articles=Count("id")).values("articles")
+    return project.rounds.annotate(done=Coalesce(Subquery(done), 0)).prefetch_related("members")
 
 
 def _state(row: Round) -> RoundState:
     names = sorted(member.username for member in row.members.all())
-    return RoundState(row.pk, row.name, row.kind, names, vars(row)["articles"], vars(row)["done"], row.created_at)
+    return RoundState(row.pk, row.name, row.kind, names, row.size, vars(row)["done"], row.closed, row.created_at)

@@ -4,14 +4,17 @@ from typing import Annotated
 
 import msgspec
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 from msgspec import Meta
 
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.http import ConflictError, Id, Input
+from slantlab_annotations.labelling.changes import changing
+from slantlab_annotations.labelling.exposure import has_seen
 from slantlab_annotations.labelling.models import CHECKS, FINISHED, Assignment, Selection, State, Ticket
 from slantlab_annotations.labelling.queue import LEASE
-from slantlab_annotations.labelling.revisions import lock_article, revise
+from slantlab_annotations.labelling.revisions import after_seeing, labels_in, revise
 from slantlab_ml.checks import check_labels
 from slantlab_ml.document import Annotation, BiasedSpan, Labels, Relation, Span
 from slantlab_ml.errors import SlantlabError
@@ -56,21 +59,43 @@ class Submission(Save, kw_only=True):
 
 @transaction.atomic
 def save_draft(assignment: Assignment, save: Save) -> None:
-    _take(assignment, lock_article(assignment.article_id), save)
+    # The same lock as `changing` takes, so that the sentences stay as they are.
+    article = Article.objects.select_for_update(no_key=True).get(pk=assignment.article_id)
+    _take(assignment, article, save)
+    if assignment.state in FINISHED and (made := submitted(assignment)) and _says_the_same(save, made):
+        assignment.submitted_revision = assignment.revision  # every change was taken back
     assignment.save(update_fields=_SAVED)
 
 
-@transaction.atomic
 def submit(assignment: Assignment, submission: Submission) -> None:
     """Late work is taken too, even if its place has gone to someone else."""
-    article = lock_article(assignment.article_id)
-    _take(assignment, article, submission)
-    made = _as_annotation(assignment, article, submission)
-    assignment.state, assignment.submitted_revision = State.SUBMITTED, assignment.revision
-    assignment.save(update_fields=[*_SAVED, "state", "submitted_revision"])
-    revise([(article, made)], assignment.user, counts=assignment.selected_by not in CHECKS)
-    if (ticket := assignment.ticket) and ticket.assignments.filter(state__in=FINISHED).count() >= ticket.wanted:
-        Ticket.objects.filter(pk=ticket.pk).update(done=True)
+    with changing(assignment.project, [assignment.article_id]):
+        article = Article.objects.get(pk=assignment.article_id)
+        _take(assignment, article, submission)
+        made = _as_annotation(assignment, article, submission)
+        no_longer_blind = assignment.blind and has_seen(assignment)
+        if no_longer_blind:
+            made = after_seeing(made, article)
+        revise([(article, made)], assignment.user, counts=assignment.selected_by not in CHECKS)
+        is_first = assignment.state not in FINISHED
+        assignment.state, assignment.submitted_revision = State.SUBMITTED, assignment.revision
+        assignment.save(update_fields=[*_SAVED, "state"])
+        if is_first and assignment.ticket_id:
+            _fill_place(assignment.ticket_id, blind=not no_longer_blind)
+
+
+def submitted(assignment: Assignment) -> Annotation | None:
+    author = assignment.project.pseudonym(assignment.user_id)
+    row = assignment.project.annotations.filter(article=assignment.article_id, author=author, current=True).first()
+    return row.unpacked() if row else None
+
+
+def decisions_in(made: Annotation) -> Decisions:
+    """What its author decided, as against the suggestions that they left untouched."""
+    decisions = Decisions(**{name: getattr(made, name) for name in Decisions.__struct_fields__})
+    untouched = set(made.untouched)
+    decisions.bias = [None if index in untouched else label for index, label in enumerate(made.bias)]
+    return decisions
 
 
 def skip(assignment: Assignment) -> bool:
@@ -80,7 +105,19 @@ def skip(assignment: Assignment) -> bool:
     return bool(Assignment.objects.filter(pk=assignment.pk, state=State.OPEN).update(state=State.SKIPPED))
 
 
-_SAVED = ["draft", "revision", "writer", "sequence", "expires_at"]
+_SAVED = ["draft", "revision", "writer", "sequence", "expires_at", "submitted_revision"]
+
+
+def _says_the_same(draft: Decisions, made: Annotation) -> bool:
+    return labels_in(draft.labels()) == labels_in(decisions_in(made).labels())
+
+
+def _fill_place(ticket_id: int, *, blind: bool) -> None:
+    ticket = Ticket.objects.filter(pk=ticket_id)
+    if not blind:  # a random sample still needs someone who is
+        ticket.filter(selected_by__in=(Selection.HELD_OUT, Selection.SAMPLE)).update(wanted=F("wanted") + 1)
+    finished = Assignment.objects.filter(ticket=ticket_id, state__in=FINISHED).count()
+    ticket.filter(wanted__lte=finished).update(done=True)
 
 
 def _take(assignment: Assignment, article: Article, save: Save) -> None:
@@ -94,7 +131,7 @@ def _take(assignment: Assignment, article: Article, save: Save) -> None:
     ):
         raise ConflictError("This article was changed from somewhere else in the meantime.")
     check_labels(save.labels(), article.document())
-    if save.leaning is not None and save.leaning not in (labels := article.project.settings.leaning_labels):
+    if save.leaning is not None and save.leaning not in (labels := assignment.project.settings.leaning_labels):
         raise SlantlabError(f"The leaning must be one of {', '.join(labels)}.")
     assignment.revision += draft != assignment.draft
     assignment.draft, assignment.writer, assignment.sequence = draft, save.writer, save.sequence
@@ -102,7 +139,7 @@ def _take(assignment: Assignment, article: Article, save: Save) -> None:
 
 
 def _as_annotation(assignment: Assignment, article: Article, submission: Submission) -> Annotation:
-    project, predicted, ticket, draft = article.project, assignment.predicted, assignment.ticket, assignment.draft or {}
+    project, predicted, ticket = assignment.project, assignment.predicted, assignment.ticket
     if (
         assignment.selected_by == Selection.PRACTICE
         and assignment.state in FINISHED
@@ -121,7 +158,7 @@ def _as_annotation(assignment: Assignment, article: Article, submission: Submiss
         selected_by=assignment.selected_by,
         round=ticket.round.name if ticket and ticket.round else None,
         guidelines=min(submission.guidelines or newest, newest),
-        seconds=draft.get("seconds"),
+        seconds=(assignment.draft or {}).get("seconds"),
     )
     made.bias = list(made.bias) or [None] * (len(article.sentence_offsets) // 2)
     made.relations = [msgspec.structs.replace(edge, score=None) for edge in made.relations]

@@ -1,21 +1,20 @@
 """What an annotator is given to work on. Pages and the API both send exactly this."""
 
-import re
-
 import msgspec
 from django.shortcuts import get_object_or_404
 from msgspec import Struct
 from msgspec.structs import replace
 
 from slantlab_annotations.articles.models import Article
+from slantlab_annotations.labelling.exposure import has_seen
 from slantlab_annotations.labelling.models import COUNTED, FINISHED, Assignment, Selection
-from slantlab_annotations.labelling.saving import Draft
+from slantlab_annotations.labelling.saving import Draft, submitted
 from slantlab_annotations.projects.access import Access
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.document import Document, Prediction, Span
-from slantlab_ml.outlets import MASK, hide_outlet
 from slantlab_ml.quotations import quoted_sentences
 from slantlab_ml.select.doubt import doubtful_sentences, edges_to_check
+from slantlab_ml.study.masking import for_display, mask_outlet
 from slantlab_ml.study.resolution import resolve
 
 
@@ -26,6 +25,7 @@ class Feedback(Struct):
 
 class Saved(Struct):
     revision: int
+    submitted_revision: int | None
     state: str
     feedback: Feedback | None  # the settled labels, once a practice article is submitted
 
@@ -46,13 +46,15 @@ class Work(Saved):
     guidelines: int
     selected_by: str | None  # blind work all looks alike, gold checks included
     why: str
+    seen_elsewhere: bool  # it was meant to be blind, but you have been shown its scores or others' answers
     prediction: Prediction | None
     doubtful: list[int]
     edges_to_check: list[int]
     draft: Draft | None
-    submitted_revision: int | None
+    accepted_suggestions: bool  # in what was submitted
     writer: str
     sequence: int
+    unread: int  # threads with news for you
 
 
 def own_assignment(access: Access, key: int) -> Assignment:
@@ -62,24 +64,25 @@ def own_assignment(access: Access, key: int) -> Assignment:
 
 
 def for_annotator(project: Project, document: Document, text: str) -> str:
-    return text if project.settings.show_outlet else hide_outlet(document, text)
+    return text if project.settings.show_outlet else mask_outlet(document, text)
 
 
 def title_for_annotator(project: Project, document: Document, title: str) -> str:
-    """No offset points into a title, so here the mask need not keep the name's length."""
-    return re.sub(f"{MASK}+", 4 * MASK, for_annotator(project, document, title))
+    return for_display(for_annotator(project, document, title))
 
 
 def saved_state(assignment: Assignment) -> Saved:
     practised = assignment.selected_by == Selection.PRACTICE and assignment.state in FINISHED
-    return Saved(assignment.revision, assignment.state, _feedback(assignment.article) if practised else None)
+    feedback = _feedback(assignment.article) if practised else None
+    return Saved(assignment.revision, assignment.submitted_revision, assignment.state, feedback)
 
 
-def work_of(assignment: Assignment) -> Work:
+def work_of(assignment: Assignment, unread: int) -> Work:
     project, article, shown = assignment.project, assignment.article.document(), assignment.shown
     settings, told = project.settings, shown or assignment.selected_by in (Selection.PRACTICE, Selection.ROUND)
     if shown:
         shown = replace(shown, edus=[], tree=[], **({} if settings.graph_review else {"events": [], "relations": []}))
+    earlier = submitted(assignment) if assignment.state in FINISHED else None
     return Work(
         **msgspec.structs.asdict(saved_state(assignment)),
         id=assignment.pk,
@@ -95,13 +98,15 @@ def work_of(assignment: Assignment) -> Work:
         guidelines=project.guidelines.values_list("version", flat=True).latest("version"),
         selected_by=assignment.selected_by if told else None,
         why=Selection(assignment.selected_by).label if told else "",
+        seen_elsewhere=assignment.blind and has_seen(assignment),
         prediction=shown,
         doubtful=doubtful_sentences(shown.bias, shown.threshold) if shown else [],
         edges_to_check=edges_to_check(shown) if shown else [],
         draft=msgspec.convert(assignment.draft, Draft) if assignment.draft else None,
-        submitted_revision=assignment.submitted_revision,
+        accepted_suggestions=bool(earlier and earlier.untouched),
         writer=assignment.writer,
         sequence=assignment.sequence,
+        unread=unread,
     )
 
 

@@ -52,9 +52,9 @@ def change_settings(access: Access, body: SettingsChange) -> Settings:
         if project.tickets.filter(selected_by=Selection.SAMPLE).exists():
             raise SlantlabError(f"The sample is already stratified by {old.stratify_by or 'nothing'}.")
     if new.held_out_share != old.held_out_share:
-        if project.tickets.exists() or project.versions.filter(number__gt=0).exists():
+        if project.tickets.exists() or project.versions.filter(is_starter=False).exists():
             raise SlantlabError("The held-out share is fixed once labelling or training has begun.")
-        project.articles.filter(outcome=None).update(part="", group=None)
+        project.articles.filter(outcome=None, part_given=False).update(part="", group=None)
         request_grouping(project)
     store_settings(project, new)
     set_schedule(project, new.retrain_schedule)

@@ -1,5 +1,6 @@
 from itertools import groupby
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from msgspec import inspect
@@ -9,21 +10,26 @@ from slantlab_annotations.accounts.authentication import actor, for_site_admins
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.articles.columns import article_count, columns_of, sizes_by
 from slantlab_annotations.datasets import api as datasets
-from slantlab_annotations.datasets.documents import documents_of
 from slantlab_annotations.datasets.filters import STATUSES
 from slantlab_annotations.http import Paging
 from slantlab_annotations.jobs.models import ACTIVE, BEHIND_THE_SCENES, Kind
 from slantlab_annotations.jobs.workers import unserved_queues
 from slantlab_annotations.labelling import api as labelling
-from slantlab_annotations.labelling.comments import visible_threads
+from slantlab_annotations.labelling.comments import unread_threads, visible_threads
+from slantlab_annotations.labelling.exposure import HAS_SCORES, answered_by_others, may_label_blind, seen_by
 from slantlab_annotations.labelling.models import FINISHED
-from slantlab_annotations.labelling.visibility import open_article
 from slantlab_annotations.overview import status
 from slantlab_annotations.overview.reading import sentences_of
 from slantlab_annotations.predictions.outline import outline
 from slantlab_annotations.projects.access import ENTER, MANAGE, READ_DATA, Access, allow, visible_projects
 from slantlab_annotations.projects.settings import Settings
 from slantlab_annotations.review.adjudication import waiting
+
+MOST_COUNTED = 10_000  # matches, so that a common word does not make the page read the whole project
+
+
+class BrowsingBlind(datasets.Browsing, kw_only=True):
+    keep_blind: bool = True
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -50,10 +56,8 @@ def site(request: HttpRequest, query: Paging) -> HttpResponse:
 
 @allow(ENTER)
 def project(access: Access) -> HttpResponse:
-    jobs, threads = (
-        access.project.jobs.exclude(kind__in=BEHIND_THE_SCENES),
-        visible_threads(access).filter(closed=False),
-    )
+    jobs = access.project.jobs.exclude(kind__in=BEHIND_THE_SCENES)
+    threads = visible_threads(access).filter(closed=False) if access.reviews else unread_threads(access)
     return access.page(
         "overview/project.html",
         status=status.project_status(access),
@@ -62,7 +66,7 @@ def project(access: Access) -> HttpResponse:
         working=access.reads_data and (jobs.filter(ACTIVE).exists() or unserved_queues()),
         own_work=labelling.list_assignments(access, labelling.WhichWork(limit=5)).results if access.annotates else [],
         disputed=waiting(access).count() if access.reviews else 0,
-        threads=(threads if access.reviews else threads.exclude(replies=None)).count(),
+        threads=threads.count(),
     )
 
 
@@ -86,12 +90,19 @@ def settings(access: Access) -> HttpResponse:
 
 
 @allow(READ_DATA)
-def articles(access: Access, query: datasets.Browsing) -> HttpResponse:
+def articles(access: Access, query: BrowsingBlind) -> HttpResponse:
+    page = datasets.list_articles(access, query)
+    is_filtered = bool(str(query)) or query.order.endswith("score")
+    matches = datasets.browsed(access, query)[0][: MOST_COUNTED + 1].count() if is_filtered else None
+    left_out = query.of(access.project).filter(answered_by_others(access), may_label_blind(access))
     return access.page(
         "overview/articles.html",
-        page=datasets.list_articles(access, query),
+        page=page,
         query=query,
         total=article_count(access.project),
+        matches=matches,
+        most=MOST_COUNTED,
+        hiding=any(row.hidden for row in page.results) or (query.label and query.keep_blind and left_out.exists()),
         outlets=sorted(filter(None, sizes_by(access.project, "source"))),
         statuses=STATUSES,
         columns=columns_of(access.project),
@@ -109,13 +120,18 @@ def articles(access: Access, query: datasets.Browsing) -> HttpResponse:
 
 @allow(READ_DATA)
 def article(access: Access, key: int) -> HttpResponse:
-    row = open_article(access, key)
-    [document] = documents_of([row])
+    document = datasets.get_article(access, key, datasets.Looking(keep_blind=True))
+    row = access.project.articles.annotate(
+        scores_hidden=HAS_SCORES & Q(~seen_by(access.user, scores=True)),
+        answers_hidden=answered_by_others(access) & Q(~seen_by(access.user)),
+        may_label_blind=may_label_blind(access),
+    ).get(pk=key)
     prediction = document.prediction
     return access.page(
         "overview/article.html",
         article=row,
         document=document,
+        explainable=not (vars(row)["scores_hidden"] or vars(row)["may_label_blind"]),
         outcome=getattr(row, "outcome", None),
         sentences=sentences_of(document),
         leaning=list((prediction.leaning or {}).items()) if prediction else [],

@@ -29,6 +29,14 @@ class Sentence:
     tally: Tally | None
     edges: list[Edge] = field(default_factory=list)
 
+    @property
+    def votes(self) -> str:
+        """Each count with its answer, the largest first, unless everyone gave the answer that stands."""
+        votes = self.tally.votes if self.tally else {}
+        if len(votes) < 2 and not (self.tally and self.tally.origin == "adjudicated"):
+            return ""
+        return ", ".join(f"{count} {answer}" for answer, count in sorted(votes.items(), key=lambda v: (-v[1], v[0])))
+
 
 def sentences_of(document: Document) -> list[Sentence]:
     prediction, labels = document.prediction, document.known

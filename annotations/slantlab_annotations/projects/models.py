@@ -20,6 +20,7 @@ class Project(models.Model):
     stored_settings = models.JSONField(default=dict)
     salt = models.CharField(max_length=32, default=new_salt)
     revision = models.PositiveIntegerField(default=0)  # counts changes to its articles
+    outcomes_stale = models.BooleanField(default=False)  # set by a migration that changes how they are worked out
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -1,35 +1,41 @@
-"""Settling what annotators disagree on."""
+"""Settling what annotators disagree on, and correcting what they all got wrong."""
 
-from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from msgspec import Struct
 
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.http import ConflictError, Id, Input
-from slantlab_annotations.labelling.models import CHECKS, COUNTED, Assignment, Outcome, State
+from slantlab_annotations.labelling.changes import changing
+from slantlab_annotations.labelling.exposure import has_seen_scores, held_by, open_article, reveal_answers
+from slantlab_annotations.labelling.models import CHECKS, COUNTED, Annotation, Assignment, Outcome, State
+from slantlab_annotations.labelling.outcomes import disputes_in, document_of
 from slantlab_annotations.labelling.queue import HOLDS_A_PLACE
-from slantlab_annotations.labelling.revisions import lock_article, revise
-from slantlab_annotations.labelling.visibility import held_by, open_article
+from slantlab_annotations.labelling.revisions import after_seeing, revise
+from slantlab_annotations.labelling.rounds import annotators_of, still_due
 from slantlab_annotations.labelling.work import for_annotator, title_for_annotator
 from slantlab_annotations.projects.access import REVIEW, Access, allow
-from slantlab_ml.document import Annotation, Document, Labels, Span
+from slantlab_annotations.projects.models import Project
+from slantlab_ml.document import Document, Span
 from slantlab_ml.errors import SlantlabError
-from slantlab_ml.events.corrections import EdgeKey, indexed
 from slantlab_ml.relations import FAMILIES, NONE
 from slantlab_ml.study import resolution as rule
-from slantlab_ml.study.disputes import Dispute, disputes
-
-ADJUDICATION = "adjudication"
+from slantlab_ml.study.disputes import is_disputed, overruled_answers, views_of
+from slantlab_ml.study.items import LEANING, Answers, Item, answers_of, ruling_of, sentence_item, settled_answers
+from slantlab_ml.study.masking import for_display
 
 
 class Question(Struct):
+    place: int  # which a ruling names it by
     kind: str
     subject: str
     before: str  # the sentences around it
     after: str
     views: dict[str, str]  # by annotator
+    untouched: list[str]  # those whose view is a suggestion that they left alone
     options: list[str]
+    majority: str | None  # what it comes to without a reviewer's answer; none for a tie
     answer: str | None  # of an earlier adjudication
+    open: bool  # a tie, or an answer that no reviewer has seen differs from the result
 
 
 class Case(Struct):
@@ -37,13 +43,15 @@ class Case(Struct):
     title: str
     text: str
     seen: int  # the last annotation that it takes in
-    questions: list[Question]
+    questions: list[Question]  # on which the annotators differ
+    others: list[Question]  # everything else that can be corrected
     gold: bool
+    saw_scores: bool  # then a correction of what all agree on changes the labels, but not the findings
 
 
 class Ruling(Input):
     seen: Id
-    answers: dict[int, str] = {}  # by the question's place, from 0; one that is left out goes to the majority
+    answers: dict[int, str] = {}  # by `place`; one left out keeps its earlier answer, and "" leaves it to the majority
     gold: bool = False  # give the article to others as a hidden check
 
 
@@ -51,109 +59,161 @@ class Gold(Input):
     gold: bool = True
 
 
+def disputed(project: Project) -> QuerySet[Outcome]:
+    return project.outcomes.filter(disputes__gt=0, adjudicated=False, article__withdrawn=False)
+
+
 def waiting(access: Access) -> QuerySet[Outcome]:
-    """Disputed articles that nobody is still labelling."""
-    busy = (
-        Assignment.objects.filter(HOLDS_A_PLACE, article=OuterRef("pk"))
-        .exclude(state=State.SUBMITTED)
-        .exclude(selected_by__in=CHECKS)
-    )
-    disputed = access.project.outcomes.filter(
-        ~Exists(busy), disputes__gt=0, adjudicated=False, article__withdrawn=False
-    )
-    return disputed.exclude(article__in=held_by(access)).order_by("article")
+    """Disputed articles that nobody is labelling, or has yet to."""
+    project = access.project
+    at_work = Assignment.objects.filter(HOLDS_A_PLACE, article=OuterRef("pk"), user__in=annotators_of(project))
+    busy = at_work.exclude(state=State.SUBMITTED).exclude(selected_by__in=CHECKS)
+    due = still_due(project).filter(article=OuterRef("pk"))
+    return disputed(project).filter(~Exists(busy), ~Exists(due)).exclude(article__in=held_by(access)).order_by("pk")
+
+
+def open_case(access: Access, key: int) -> Article:
+    article = open_article(access, key)
+    if ticket := still_due(access.project).filter(article=key, round__isnull=False).first():
+        raise ConflictError(
+            f"Not everyone in the round “{ticket.round}” has labelled this article yet. Wait, or close the round."
+        )
+    return article
 
 
 @allow(REVIEW)
 def get_case(access: Access, key: int) -> Case:
-    """An article's disagreements. The model's view is left out, so that blind work stays blind."""
-    article = open_article(access, key)
-    (annotations, seen), document = _annotations(article), article.document()
-    names = dict(article.annotations.filter(COUNTED).exclude(user=None).values_list("author", "user__username"))
+    """An article's disagreements, without the model's view. 409 while people in its round have yet to label it."""
+    article = open_case(access, key)
+    rows = _rows(article)
+    reveal_answers(access, [key], keep_blind=False)
+    document = document_of(article, rows)
     title = title_for_annotator(access.project, document, str(article))
     document.text = for_annotator(access.project, document, document.text)
-    earlier = next((made for made in annotations if made.annotator == ADJUDICATION), Labels())
-    questions = [_question(access, dispute, document, names, earlier) for dispute in disputes(annotations)]
-    return Case(key, title, document.text, seen, questions, Outcome.objects.filter(pk=key, gold=True).exists())
+    questions = _questions(access.project, rows, document)
+    return Case(
+        article=key,
+        title=title,
+        text=for_display(document.text),
+        seen=max((row.pk for row in rows), default=0),
+        questions=[question for question in questions if is_disputed(question.views)],
+        others=[question for question in questions if not is_disputed(question.views)],
+        gold=Outcome.objects.filter(pk=key, gold=True).exists(),
+        saw_scores=has_seen_scores(access.user, article),
+    )
 
 
 @allow(REVIEW)
-@transaction.atomic
 def adjudicate(access: Access, key: int, body: Ruling) -> None:
-    """Settle an article. 409 if someone has annotated it since you saw it."""
-    article = lock_article(open_article(access, key).pk)
-    annotations, seen = _annotations(article)
-    if not annotations or seen != body.seen:
-        raise ConflictError("The article's annotations have changed since you opened it. Look at it again.")
-    found = disputes(annotations)
-    if any(not 0 <= n < len(found) or answer not in _options(access, found[n]) for n, answer in body.answers.items()):
-        raise SlantlabError("An answer is not among its question's options.")
-    revise(
-        [(article, _ruling([(found[n], answer) for n, answer in body.answers.items()], article.document()))],
-        access.user,
-    )
-    article.tickets.exclude(selected_by__in=CHECKS).update(done=True)
-    Outcome.objects.filter(pk=key).update(gold=body.gold)
+    """Rule on an article. A tie without an answer stays in Review. 409 if others have changed it since you saw it."""
+    with changing(access.project, [open_case(access, key).pk]):
+        article = access.project.articles.get(pk=key)
+        rows = _rows(article)
+        changed = any(row.pk > body.seen and not _is_own_ruling(row, access) for row in rows)
+        if changed or all(row.pk < body.seen for row in rows):
+            raise ConflictError("The article's annotations have changed since you opened it. Look at it again.")
+        document = document_of(article, rows)
+        ruling = ruling_of(_answers_after(body, access.project, document), document)
+        if has_seen_scores(access.user, article):
+            ruling = after_seeing(ruling, article)
+        others = [made for made in document.annotations if made.annotator != rule.REVIEWER]
+        revise([(article, ruling)], access.user, overruled=overruled_answers([*others, ruling], document))
+        Outcome.objects.filter(pk=key).update(gold=body.gold)
 
 
 @allow(REVIEW)
 def mark_gold(access: Access, key: int, body: Gold) -> None:
     """Use an adjudicated article as a hidden check of annotators who have not had it, or stop doing so."""
-    if not Outcome.objects.filter(article=open_article(access, key), adjudicated=True).update(gold=body.gold):
+    outcome = Outcome.objects.filter(article=open_article(access, key))
+    if not (outcome.filter(adjudicated=True) if body.gold else outcome).update(gold=body.gold):
         raise SlantlabError("Only an adjudicated article can be a gold check.")
 
 
-def _annotations(article: Article) -> tuple[list[Annotation], int]:
-    rows = article.annotations.filter(COUNTED).order_by("author")
-    return [row.unpacked() for row in rows], rows.exclude(author=ADJUDICATION).aggregate(last=Max("id"))["last"] or 0
+def _rows(article: Article) -> list[Annotation]:
+    return list(article.annotations.filter(COUNTED).select_related("user").order_by("author"))
 
 
-def _options(access: Access, dispute: Dispute) -> list[str]:
+def _is_own_ruling(row: Annotation, access: Access) -> bool:
+    return row.author == rule.REVIEWER and row.user_id == access.user.pk and not row.carried_over
+
+
+def _earlier_answers(document: Document) -> Answers:
+    ruling = next((made for made in document.annotations if made.annotator == rule.REVIEWER), None)
+    return answers_of(ruling, document) if ruling else {}
+
+
+def _items(document: Document) -> list[Item]:
+    """Disagreements first. What only the ruling answers comes last, so that a new ruling moves no other's place."""
+    views = views_of(document.annotations, document)
+    others = [made for made in document.annotations if made.annotator != rule.REVIEWER]
+    asked = {sentence_item(document, index) for index in range(len(document.sentences))} | {LEANING}
+    asked |= {item for made in others for item in answers_of(made, document)}
+    asked -= {sentence_item(document, index) for index in document.furniture}
+    items = sorted(asked, key=lambda item: (not is_disputed(views.get(item, {})), item.order()))
+    return items + sorted(set(_earlier_answers(document)) - asked, key=Item.order)
+
+
+def _answers_after(body: Ruling, project: Project, document: Document) -> Answers:
+    items, answers = _items(document), _earlier_answers(document)
+    for place, answer in body.answers.items():
+        if not 0 <= place < len(items) or answer not in ("", *_options(project, items[place])):
+            raise SlantlabError("An answer is not among its question's options.")
+        answers[items[place]] = answer
+    return {item: answer for item, answer in answers.items() if answer}
+
+
+def _options(project: Project, item: Item) -> list[str]:
     return {
         "sentence": [rule.BIASED, rule.NOT_BIASED, rule.NOT_CONTENT],
         "event": [rule.EVENT, rule.NO_EVENT],
-        "edge": [*FAMILIES.get(dispute.family, ()), NONE],
-        "leaning": access.project.settings.leaning_labels,
-    }[dispute.kind]
+        "edge": [*FAMILIES.get(item.family, ()), NONE],
+        "leaning": project.settings.leaning_labels,
+    }[item.kind]
 
 
-def _question(access: Access, dispute: Dispute, document: Document, names: dict[str, str], earlier: Labels) -> Question:
+def _questions(project: Project, rows: list[Annotation], document: Document) -> list[Question]:
+    names = {row.author: row.user.username if row.user else row.author for row in rows}
+    views = views_of(document.annotations, document)
+    majorities = settled_answers([made for made in document.annotations if made.annotator != rule.REVIEWER], document)
+    earlier, still_open = _earlier_answers(document), disputes_in(rows, document)
+    untouched = {
+        (made.annotator, sentence_item(document, index)) for made in document.annotations for index in made.untouched
+    }
+    questions = []
+    for place, item in enumerate(_items(document)):
+        subject, before, after = _wording(item, document)
+        given = views.get(item, {})
+        questions.append(
+            Question(
+                place=place,
+                kind=item.kind,
+                subject=subject,
+                before=before,
+                after=after,
+                views={names[author]: view for author, view in given.items()},
+                untouched=[names[author] for author in given if (author, item) in untouched],
+                options=_options(project, item),
+                majority=majorities.get(item),
+                answer=earlier.get(item),
+                open=item in still_open,
+            )
+        )
+    return questions
+
+
+def _wording(item: Item, document: Document) -> tuple[str, str, str]:
+    """What is asked about, and two sentences that give its context."""
+
+    def words(span: Span) -> str:
+        return for_display(document.quote(span))
+
     def sentence(index: int) -> str:
-        return document.quote(document.sentences[index]) if 0 <= index < len(document.sentences) else ""
+        return words(document.sentences[index]) if 0 <= index < len(document.sentences) else ""
 
-    subject, around, answer = "The article's leaning", ["", ""], earlier.leaning
-    if (index := dispute.sentence) is not None:
-        subject, around, answer = (
-            sentence(index),
-            [sentence(index - 1), sentence(index + 1)],
-            rule.sentence_answers(earlier).get(index),
-        )
-    elif events := dispute.events:
-        subject = " … ".join(map(document.quote, events)) + (f" ({dispute.family})" if dispute.family else "")
-        around = [*dict.fromkeys(sentence(document.sentence_at(event.start)) for event in events), ""]
-        answer = (
-            rule.edge_answers(earlier).get((events[0], events[-1], dispute.family))
-            if dispute.family
-            else rule.event_answers(earlier).get(events[0])
-        )
-    views = {names.get(author, author): view for author, view in dispute.answers.items()}
-    return Question(dispute.kind, subject, around[0], around[1], views, _options(access, dispute), answer)
-
-
-def _ruling(answers: list[tuple[Dispute, str]], document: Document) -> Annotation:
-    made = Annotation(annotator=ADJUDICATION, adjudicated=True, bias=[None] * len(document.sentences))
-    events, edges = set[Span](), dict[EdgeKey, tuple[str, float | None]]()
-    for dispute, answer in answers:
-        if dispute.sentence is not None:
-            made.bias[dispute.sentence] = None if answer == rule.NOT_CONTENT else answer == rule.BIASED
-            made.not_content += [dispute.sentence] * (answer == rule.NOT_CONTENT)
-        elif dispute.kind == "leaning":
-            made.leaning = answer
-        elif answer == rule.NO_EVENT:
-            made.rejected_events += dispute.events
-        else:
-            events.update(dispute.events)
-            edges |= {(dispute.events[0], dispute.events[-1], dispute.family): (answer, None)} if dispute.family else {}
-    graph = indexed(events - set(made.rejected_events), edges)
-    made.events, made.relations, made.not_content = graph.events, graph.relations, sorted(made.not_content)
-    return made
+    if item == LEANING:
+        return "The article's leaning", "", ""
+    first, last = (document.sentence_at(span.start) for span in (item.spans[0], item.spans[-1]))
+    if item.kind == "sentence":
+        return sentence(first), sentence(first - 1), sentence(first + 1)
+    subject = " … ".join(map(words, item.spans)) + (f" ({item.family})" if item.family else "")
+    return subject, sentence(first), sentence(last) if last != first else ""

@@ -3,22 +3,39 @@ from django.shortcuts import redirect
 from msgspec.structs import replace
 
 from slantlab_annotations.charts import interval_chart, line_chart
+from slantlab_annotations.http import Id, Input
+from slantlab_annotations.labelling.exposure import reveal_answers
 from slantlab_annotations.projects.access import READ_DATA, REVIEW, Access, allow
 from slantlab_annotations.review import adjudication
 from slantlab_annotations.review.report import get_report
 
 
+class Onwards(Input):
+    after: Id = 0  # an article that was left for later
+
+
 @allow(REVIEW)
-def next_case(access: Access) -> HttpResponse:
-    if key := adjudication.waiting(access).values_list("article", flat=True).first():
+def next_case(access: Access, query: Onwards) -> HttpResponse:
+    keys = adjudication.waiting(access).values_list("article", flat=True)
+    if key := keys.filter(article__gt=query.after).first() or keys.first():
         return redirect("case", access.project.slug, key)
-    return access.page("review/settled.html")
+    return access.page("review/settled.html", unfinished=adjudication.disputed(access.project).count())
 
 
 @allow(REVIEW)
 def case(access: Access, key: int) -> HttpResponse:
+    adjudication.open_case(access, key)
+    if reveal_answers(access, [key], keep_blind=True):
+        return access.page("review/hidden.html", key=key)
+    found = adjudication.get_case(access, key)
+    ruled = [question for question in found.others if question.open or question.answer]
     return access.page(
-        "review/case.html", case=adjudication.get_case(access, key), left=adjudication.waiting(access).count()
+        "review/case.html",
+        case=found,
+        questions=sorted([*found.questions, *ruled], key=lambda question: not question.open),
+        agreed=[question for question in found.others if not (question.open or question.answer)],
+        open=sum(question.open for question in (*found.questions, *ruled)),
+        left=adjudication.waiting(access).exclude(pk=key).count(),
     )
 
 

@@ -14,8 +14,8 @@ from slantlab_annotations.articles.columns import in_use
 from slantlab_annotations.datasets.documents import each_document
 from slantlab_annotations.jobs.models import ACTIVE, Job, Kind
 from slantlab_annotations.jobs.queue import request_job
+from slantlab_annotations.labelling.exposure import EVERY_ARTICLE, held_by, may_correct_blind, may_label_blind, reveal
 from slantlab_annotations.labelling.models import Selection
-from slantlab_annotations.labelling.visibility import held_by
 from slantlab_annotations.projects.access import READ_DATA, Access, allow
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.summaries import recall, remember
@@ -71,8 +71,7 @@ def get_report(access: Access) -> ReportState:
     if not (fresh := stamp == _stamp(project)) and not project.jobs.filter(ACTIVE, kind=Kind.REPORT).exists():
         request_job(project, Kind.REPORT)
     if report:
-        held = set(held_by(access))
-        report.doubted = [row for row in report.doubted if row.article not in held]
+        report.doubted = _without_blind_work(access, report.doubted)
     if report and access.reviews:
         names = {project.pseudonym(key): name for key, name in User.objects.values_list("pk", "username")}
         for person in report.people:
@@ -97,7 +96,7 @@ def write_report(job: Job, progress: Progress) -> str:
             :_MOST_DOUBTED
         ]
         for made in checks[article.pk]:
-            pairs = zip(made.bias, document.known.bias, strict=True)
+            pairs = zip(made.independent.bias, document.known.bias, strict=True)
             marks[made.annotator].append([own == gold for own, gold in pairs if own is not None and gold is not None])
     progress("Measuring agreement", 0, 1)
     members = set(project.annotations.exclude(user=None).values_list("author", flat=True).distinct())
@@ -115,6 +114,17 @@ def write_report(job: Job, progress: Progress) -> str:
     )
     remember(project, "report", stamp, report)
     return f"Reported on {len(articles):,} articles."
+
+
+def _without_blind_work(access: Access, doubted: list[Doubted]) -> list[Doubted]:
+    """Each row has a score and a label, and nobody opens the Agreement page to be shown those."""
+    if not doubted:
+        return []
+    articles = access.project.articles.filter(pk__in={row.article for row in doubted}).exclude(pk__in=held_by(access))
+    keys = set(articles.filter(~may_label_blind(access), ~may_correct_blind(access)).values_list("pk", flat=True))
+    if keys:
+        reveal(access, articles.filter(pk__in=keys), scores=EVERY_ARTICLE)
+    return [row for row in doubted if row.article in keys]
 
 
 def _stamp(project: Project) -> str:
@@ -140,7 +150,7 @@ def _person(name: str, work: list[Annotation], checks: list[list[bool]]) -> Pers
     shown = [
         (label == suggested, index in untouched)
         for made in work
-        if made.suggestions_shown
+        if made.suggestions_shown and not made.blind_submission
         for untouched in [set(made.untouched)]
         for index, (label, suggested) in enumerate(zip(made.bias, made.suggested, strict=False))
         if label is not None

@@ -9,7 +9,8 @@ from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from msgspec import Struct
 
-from slantlab_annotations.http import Input, Page, Paging, paged
+from slantlab_annotations.datasets.snapshots import reveal_snapshot
+from slantlab_annotations.http import Id, Input, Page, Paging, paged
 from slantlab_annotations.jobs.api import JobState, state_of
 from slantlab_annotations.jobs.models import Kind
 from slantlab_annotations.jobs.queue import request_job
@@ -18,7 +19,7 @@ from slantlab_annotations.projects.access import MANAGE, READ_DATA, Access, allo
 from slantlab_annotations.training import runs
 from slantlab_annotations.training.models import TrainingRun
 from slantlab_annotations.versions.models import ModelVersion
-from slantlab_annotations.versions.store import copy_folder
+from slantlab_annotations.versions.store import copy_folder, set_base
 from slantlab_ml.presets import Mode
 from slantlab_ml.study.gate import Measure
 
@@ -27,14 +28,21 @@ class Training(Input):
     mode: Mode = "quick"
 
 
+class Base(Input):
+    number: Id | None = None  # one of the project's starters; without it, the one that came with this release
+
+
 class Version(Struct):
-    number: int  # 0 is the starter
+    number: int  # 0 is the starter that the project began with
     serving: bool
     has_weights: bool
     note: str
     scores: list[Measure]
     test_scores: list[Measure] | None
     created_at: datetime
+    is_starter: bool = False
+    is_base: bool = False  # retraining begins at it
+    base: int | None = None  # the starter that it was trained from
     parent: int | None = None  # the one that served while it was trained
     job: int | None = None
     mode: str | None = None
@@ -45,7 +53,9 @@ class Version(Struct):
 def version_of(row: ModelVersion) -> Version:
     scores, test_scores = msgspec.convert([row.scores, row.test_scores], tuple[list[Measure], list[Measure] | None])
     version = Version(row.number, row.serving, bool(row.folder), row.note, scores, test_scores, row.created_at)
+    version.is_starter, version.is_base = row.is_starter, row.is_base
     if run := getattr(row, "training_run", None):
+        version.base = run.base.number
         version.parent, version.job, version.mode = run.parent.number, run.job_id, run.job.options["mode"]
         version.snapshot, version.articles = run.snapshot.checksum, run.snapshot.articles
     return version
@@ -68,6 +78,12 @@ def promote(access: Access, number: int) -> Version:
     """Make this version serve. An older one rolls back."""
     runs.promote(version := get_object_or_404(_versions(access), number=number))
     return version_of(version)
+
+
+@allow(MANAGE)
+def adopt_base(access: Access, body: Base) -> Version:
+    """Choose the starter that retraining begins at. The version that serves goes on serving."""
+    return version_of(set_base(access.project, body.number))
 
 
 @allow(MANAGE)
@@ -97,8 +113,9 @@ def download_version(access: Access, number: int) -> FileResponse:
 
 @allow(READ_DATA)
 def training_set(access: Access, number: int) -> FileResponse:
-    """The JSONL that this version was trained and scored on."""
+    """The JSONL that this version was trained and scored on. You then count as having seen the answers in it."""
     run = get_object_or_404(TrainingRun, version__project=access.project, version__number=number)
+    reveal_snapshot(access, run.snapshot)
     name = f"{access.project.slug}-version-{number}.jsonl"
     return FileResponse(
         run.snapshot.file.open("rb"), as_attachment=True, filename=name, content_type="application/x-ndjson"
@@ -106,4 +123,6 @@ def training_set(access: Access, number: int) -> FileResponse:
 
 
 def _versions(access: Access) -> QuerySet[ModelVersion]:
-    return access.project.versions.select_related("training_run__snapshot", "training_run__parent", "training_run__job")
+    related = (f"training_run__{name}" for name in ("snapshot", "base", "parent", "job"))
+    long_lists = ("training_run__snapshot__scored", "training_run__snapshot__answered")
+    return access.project.versions.select_related(*related).defer(*long_lists)

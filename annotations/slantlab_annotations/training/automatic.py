@@ -35,7 +35,7 @@ def retrain_those_due() -> None:
     for project in Project.objects.filter(stored_settings__goal="train", stored_settings__retrain_after__gt=0):
         since = project.jobs.filter(kind=Kind.TRAINING).order_by("id").values_list("created_at", flat=True).last()
         latest = (
-            project.annotations.filter(counts=True)
+            project.annotations.filter(counts=True, carried_over=False)
             .exclude(user=None)
             .order_by("-id")
             .values_list("created_at", flat=True)

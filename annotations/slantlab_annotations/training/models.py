@@ -6,10 +6,11 @@ from slantlab_annotations.versions.models import ModelVersion
 
 
 class TrainingRun(models.Model):
-    """Ties a version to the data that it learnt from, and to the version that served at the time."""
+    """Ties a version to its data, the starter that it began at, and the version that served at the time."""
 
     job = models.OneToOneField(Job, models.CASCADE, related_name="training_run")
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT)
+    base = models.ForeignKey(ModelVersion, models.RESTRICT, related_name="+")
     parent = models.ForeignKey(ModelVersion, models.RESTRICT, related_name="+")
     version = models.OneToOneField(ModelVersion, models.CASCADE, null=True, related_name="training_run")
 

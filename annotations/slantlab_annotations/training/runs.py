@@ -17,7 +17,7 @@ from slantlab_annotations.explanations.models import StoredExplanation
 from slantlab_annotations.http import ConflictError
 from slantlab_annotations.indexing.jobs import regroup
 from slantlab_annotations.jobs import runner
-from slantlab_annotations.jobs.models import Job, Kind
+from slantlab_annotations.jobs.models import ACTIVE, Job, Kind
 from slantlab_annotations.jobs.queue import open_job, publish_on_commit, requeue_dead
 from slantlab_annotations.labelling.models import Assignment, State
 from slantlab_annotations.labelling.pool import catch_up
@@ -55,8 +55,7 @@ def train_now(project: Project, mode: Mode, progress: Progress) -> tuple[ModelVe
 
 def train(job: Job, progress: Progress) -> str:
     project = job.project
-    if project.articles.filter(group=None).exists():
-        regroup(project, progress)  # until then nobody knows what is held out
+    _settle_parts(project, progress)
     progress("Collecting the labels", 0, 1)
     run = TrainingRun.objects.filter(job=job).first()
     if not run:
@@ -65,14 +64,17 @@ def train(job: Job, progress: Progress) -> str:
             raise SlantlabError(
                 "There is nothing to learn from: every labelled article is in the test set or the sample."
             )
+        base = store.base_version(project)
         same = project.versions.filter(
-            training_run__snapshot=snapshot, training_run__job__options__mode=job.options["mode"]
+            training_run__snapshot=snapshot,
+            training_run__base=base,
+            training_run__job__options__mode=job.options["mode"],
         )
         for version in same.exclude(folder=""):
             if set(version.leaning_labels) == set(project.settings.leaning_labels) or not _has_leanings(project):
                 job.options["version"] = version.number
                 return f"Nothing has changed since {version}, so nothing was trained."
-        run = TrainingRun.objects.create(job=job, snapshot=snapshot, parent=store.load_serving(project)[0])
+        run = TrainingRun.objects.create(job=job, snapshot=snapshot, base=base, parent=store.load_serving(project)[0])
     version = run.version or _fit(run, job, progress)
     job.options["version"] = version.number
     prune(project)
@@ -87,8 +89,8 @@ def promote(version: ModelVersion) -> None:
 
 
 def prune(project: Project) -> None:
-    """Keeps the starter, the last two that served, the five newest, and any that open work was suggested by."""
-    versions = project.versions.exclude(folder="").exclude(number=0)
+    """Keeps the starters, the last two that served, the five newest, and any that open work was suggested by."""
+    versions = project.versions.exclude(folder="").exclude(is_starter=True)
     kept = [
         *versions.order_by("-number")[:NEWEST_KEPT],
         *project.versions.exclude(served_at=None).order_by("-served_at")[:2],
@@ -102,12 +104,19 @@ def prune(project: Project) -> None:
 def score_on_test(job: Job, progress: Progress) -> str:
     from slantlab_ml.retrain.measures import measure  # torch, which the web process must not load
 
+    _settle_parts(job.project, progress)
     version = job.project.versions.get(pk=job.key)
     test = in_use(job.project).filter(part="test", outcome__isnull=False)
-    documents = [document.content() for _, document in each_document(test, predictions=False)]
+    documents = [document for _, document in each_document(test, predictions=False)]
     version.test_scores = msgspec.to_builtins(measure(store.load_bundle(version.folder), None, documents, [], progress))
     version.save(update_fields=["test_scores"])
     return f"Scored {version} on {len(documents):,} test articles."
+
+
+def _settle_parts(project: Project, progress: Progress) -> None:
+    """Until the latest articles are grouped, nobody knows what is held out and what is set aside."""
+    if project.articles.filter(group=None).exists() or project.jobs.filter(ACTIVE, kind=Kind.GROUPING).exists():
+        regroup(project, progress)
 
 
 def _open(project: Project, mode: Mode, user: User | None) -> tuple[Job, bool]:
@@ -129,18 +138,20 @@ def _fit(run: TrainingRun, job: Job, progress: Progress) -> ModelVersion:
         job.losses = job.losses | {head: [round(epoch.loss, 4) for epoch in history]}
 
     project, checkpoints = job.project, private_folder("checkpoints") / f"{job.pk}-{run.snapshot}"
-    try:
-        bundle, scores = retrain(
-            read_training_set(run.snapshot),
-            store.load_bundle(run.parent.folder),
-            project.settings.leaning_labels,
-            job.options["mode"],
-            f"{project.slug}, snapshot {run.snapshot}",
-            Run(progress, checkpoints, note_losses),
-        )
-    finally:
-        shutil.rmtree(checkpoints, ignore_errors=True)  # they outlive only a killed process
     with tempfile.TemporaryDirectory() as scratch:
+        store.copy_folder(run.base.folder, base := Path(scratch, "base"))
+        try:
+            bundle, scores = retrain(
+                read_training_set(run.snapshot),
+                store.load_bundle(run.parent.folder),
+                project.settings.leaning_labels,
+                job.options["mode"],
+                f"{project.slug}, snapshot {run.snapshot}",
+                Run(progress, checkpoints, note_losses),
+                base,
+            )
+        finally:
+            shutil.rmtree(checkpoints, ignore_errors=True)  # they outlive only a killed process
         bundle.save(Path(scratch, "model"))
         return _record(run, job, Path(scratch, "model"), scores)
 
@@ -148,10 +159,10 @@ def _fit(run: TrainingRun, job: Job, progress: Progress) -> ModelVersion:
 @transaction.atomic
 def _record(run: TrainingRun, job: Job, folder: Path, scores: list[Measure]) -> ModelVersion:
     project = Project.objects.get(pk=job.project_id)
-    number, against = project.versions.latest("number").number + 1, objections(scores)
+    project.lock()
+    number, against = store.next_number(project), objections(scores)
     run.version = version = store.add_version(project, folder, number, scores=msgspec.to_builtins(scores))
     run.save(update_fields=["version"])
-    project.lock()
     runner.hold_turn(job)
     if store.serving_version(project) != run.parent:
         against.append(f"It was compared with {run.parent}, which no longer serves.")

@@ -6,7 +6,9 @@ from slantlab_annotations.projects.models import Project
 
 class ModelVersion(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="versions")
-    number = models.PositiveIntegerField()  # 0 is the starter
+    number = models.PositiveIntegerField()  # 0 is the starter that the project began with
+    is_starter = models.BooleanField(default=False)  # it came with a release
+    is_base = models.BooleanField(default=False)  # the starter that retraining begins at
     folder = models.TextField()  # in the "models" storage; empty once its weights are gone
     leaning_labels = models.JSONField()
     scores = models.JSONField(default=list)  # `Measure`s on the development set
@@ -20,6 +22,7 @@ class ModelVersion(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["project", "number"], name="version_numbers_differ"),
             models.UniqueConstraint(fields=["project"], condition=Q(serving=True), name="one_version_serves"),
+            models.UniqueConstraint(fields=["project"], condition=Q(is_base=True), name="one_version_is_the_base"),
         ]
 
     def __str__(self) -> str:

@@ -19,7 +19,7 @@ from slantlab_annotations.accounts.models import AuditEntry
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.versions.models import ModelVersion
 from slantlab_ml.errors import SlantlabError
-from slantlab_ml.manifest import MODEL_FILES, STARTER, read_manifest
+from slantlab_ml.manifest import MODEL_FILES, STARTER, folder_name, read_manifest
 
 if TYPE_CHECKING:
     from slantlab_ml.bundle import Bundle
@@ -53,7 +53,7 @@ def copy_folder(folder: str, target: Path) -> None:
         ):
             shutil.copyfileobj(stored, copy)
     if _name_of(target) != folder:
-        if _name_of(STARTER) != folder:
+        if _installed_starter() != folder:
             raise DamagedModelError(f"The model folder {folder} is missing from the model store, or damaged.")
         _store(STARTER, folder)
         for name in MODEL_FILES:
@@ -88,8 +88,41 @@ def serving_version(project: Project) -> ModelVersion:
     with transaction.atomic():
         project.lock()
         return project.versions.filter(serving=True).first() or add_version(
-            project, STARTER, 0, serving=True, served_at=timezone.now()
+            project, STARTER, 0, is_starter=True, is_base=True, serving=True, served_at=timezone.now()
         )
+
+
+def base_version(project: Project) -> ModelVersion:
+    """The starter that retraining begins at. An upgrade does not change it; an admin does."""
+    serving_version(project)
+    return project.versions.get(is_base=True)
+
+
+def has_newer_starter(project: Project) -> bool:
+    """Whether this release came with a starter that the project lacks."""
+    starters = set(project.versions.filter(is_starter=True).values_list("folder", flat=True))
+    return bool(starters) and _installed_starter() not in starters
+
+
+@transaction.atomic
+def set_base(project: Project, number: int | None) -> ModelVersion:
+    """One of the project's starters or, without a number, the installed one. What serves goes on serving."""
+    project.lock()
+    starters = project.versions.filter(is_starter=True)
+    base_version(project)
+    if number is None and has_newer_starter(project):
+        add_version(project, STARTER, next_number(project), is_starter=True)
+    chosen = starters.filter(folder=_installed_starter()) if number is None else starters.filter(number=number)
+    if not (version := chosen.first()):
+        raise SlantlabError(f"Version {number} is not one of this project's starters.")
+    starters.update(is_base=False)
+    version.is_base = True
+    version.save(update_fields=["is_base"])
+    return version
+
+
+def next_number(project: Project) -> int:
+    return project.versions.latest("number").number + 1
 
 
 def load_serving(project: Project) -> tuple[ModelVersion, "Bundle"]:
@@ -121,12 +154,19 @@ def serve(version: ModelVersion) -> None:
     version.save(update_fields=["serving", "served_at"])
 
 
+def _installed_starter() -> str:
+    return _name_of_unchanging(STARTER)
+
+
 def _name_of(source: Path) -> str:
-    digest = hashlib.sha256()
+    digests = []
     for name in MODEL_FILES:
         with (source / name).open("rb") as content:
-            digest.update(hashlib.file_digest(content, "sha256").digest())
-    return digest.hexdigest()[:24]
+            digests.append(hashlib.file_digest(content, "sha256").digest())
+    return folder_name(digests)
+
+
+_name_of_unchanging = lru_cache(_name_of)
 
 
 def _store(source: Path, folder: str) -> None:

@@ -1,6 +1,7 @@
 """A new model version from a project's labels."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -27,11 +28,18 @@ from slantlab_ml.training.schedule import Epoch, Schedule
 
 
 def retrain(
-    documents: Sequence[Document], serving: Bundle, leaning_labels: Sequence[str], mode: Mode, data: str, run: Run
+    documents: Sequence[Document],
+    serving: Bundle,
+    leaning_labels: Sequence[str],
+    mode: Mode,
+    data: str,
+    run: Run,
+    base: Path = STARTER,
 ) -> tuple[Bundle, list[Measure]]:
-    """Training always begins at the starter, so a version depends on its snapshot alone. "dev" articles score it."""
+    """Training begins at the starter in `base`, so a version depends on that and its snapshot alone."""
+    development = [document for document in documents if document.part == "dev"]
     documents = [document.content() for document in documents]
-    bundle = Bundle.load(STARTER, run.progress)
+    bundle = Bundle.load(base, run.progress)
     starter = bundle.manifest
     starter.name = data
     judged = [d for d in documents if any(label is not None for label in d.known.bias)]
@@ -55,7 +63,6 @@ def retrain(
     if leaning.train:
         _train_leaning(bundle, leaning, tuple(leaning_labels) if leaning_afresh else None, mode, run)
     bundle.round_as_stored()
-    development = [document for document in documents if document.part == "dev"]
     return bundle, measure(bundle, serving, development, _trainable(documents), run.progress)
 
 

@@ -12,10 +12,11 @@ from slantlab_ml.evaluation.bootstrap import with_sample
 from slantlab_ml.events.corrections import edges_by_span
 from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.relations import NONE
+from slantlab_ml.study.blind import as_labelled_blind
 from slantlab_ml.study.gate import Measure
 
 Answers = list[tuple[str, str]]  # predicted and true, for each item of an article that a person decided
-_MOST_HELD_OUT, _MOST_TRAINED_ON = 500, 20  # articles
+_MOST_TRAINED_ON = 20  # articles
 
 
 def _sentences(prediction: Prediction, labels: Labels) -> Answers:
@@ -78,15 +79,15 @@ def measure(
     trained_on: Sequence[Document],
     progress: Progress,
 ) -> list[Measure]:
-    """The held-out scores decide. The others only show that corrections arrived."""
+    """The held-out scores decide, and rest on blind labels alone. The others only show that corrections arrived."""
     ours, theirs, measures = _Analyst(new, progress), _Analyst(serving, progress) if serving else None, []
     corrected_first = sorted(trained_on, key=lambda d: not any(made.suggestions_shown for made in d.annotations))
-    held_out = [d for d in held_out if not any(made.suggestions_shown for made in d.annotations)]
+    held_out = [as_labelled_blind(document).content() for document in held_out]
     for task in _TASKS:
         other_labels = task.macro and serving and serving.leaning.settings.labels != new.leaning.settings.labels
         rival = None if other_labels else theirs
         unseen = ours.unseen(task, labelled := [d for d in held_out if task.has_labels(d.known)])
-        measures.append(_held_out(task, unseen[:_MOST_HELD_OUT], ours, rival))
+        measures.append(_held_out(task, unseen, ours, rival))
         if measures[-1].value is None and (seen := len(labelled) - len(unseen)):
             measures[-1].note = f"{measures[-1].note} Left out because the starter was trained on them: {seen}."
         measures[-1].changed = not serving or any(new.differs(serving, head) for head in task.heads)

@@ -1,12 +1,13 @@
 """How far people agree with each other, and how much more they agree with a model when they see it.
 
-Everything is of their own annotations, before adjudication. Intervals leave out one group of articles at a time.
+Everything is of their own annotations, before adjudication, and of a blind submission rather than of a later revision
+that was not blind. Intervals leave out one group of articles at a time.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any, TypeVar
 
 import numpy as np
@@ -29,7 +30,13 @@ def _bias_answers(labels: Labels) -> dict[int, bool]:
     return {index: label for index, label in enumerate(labels.bias) if label is not None}
 
 
-_TASKS: dict[str, Answers] = {"Sentences": _bias_answers, "Leaning": leaning_answers}
+def _own_bias_answers(labels: Labels) -> dict[int, bool]:
+    """Two people who leave the same suggestion untouched have not agreed on anything."""
+    untouched = set(labels.untouched)
+    return {index: label for index, label in _bias_answers(labels).items() if index not in untouched}
+
+
+_TASKS: dict[str, Answers] = {"Sentences": _own_bias_answers, "Leaning": leaning_answers}
 
 
 def agreements(articles: Sequence[Article]) -> list[Agreement]:
@@ -57,19 +64,29 @@ def pair_agreements(articles: Sequence[Article]) -> list[PairAgreement]:
 
 
 def alpha(name: str, articles: Sequence[Article], answers: Answers) -> Figure:
-    """Krippendorff's, for nominal labels."""
+    """Krippendorff's, for nominal labels. Each article is read once, into its coincidences, however large the study."""
 
-    def of(part: Sequence[list[tuple[str, Any, Any]]]) -> float:
-        from nltk.metrics.agreement import AnnotationTask  # takes a second to import
+    def coincidences(article: Article) -> dict[tuple[Any, Any], float]:
+        found: dict[tuple[Any, Any], float] = defaultdict(float)
+        for given in _shared(article, answers).values():
+            for (_, first), (_, second) in permutations(given, 2):
+                found[first, second] += 1 / (len(given) - 1)
+        return found
 
-        ratings = [rating for article in part for rating in article]
-        return float(AnnotationTask(ratings).alpha()) if len({label for *_, label in ratings}) > 1 else math.nan
+    def of(part: Sequence[dict[tuple[Any, Any], float]]) -> float:
+        ratings: dict[Any, float] = defaultdict(float)
+        disagreeing = 0.0
+        for article in part:
+            for (first, second), weight in article.items():
+                ratings[first] += weight
+                disagreeing += weight if first != second else 0
+        if len(ratings) < 2:
+            return math.nan
+        total = sum(ratings.values())
+        by_chance = (total**2 - sum(count**2 for count in ratings.values())) / (total - 1)
+        return 1 - disagreeing / by_chance
 
-    rated = [
-        [(coder, (number, item), label) for item, given in _shared(article, answers).items() for coder, label in given]
-        for number, article in enumerate(articles)
-    ]
-    return _with_interval(name, [ratings for ratings in rated if ratings], of)
+    return _with_interval(name, [found for found in map(coincidences, articles) if found], of)
 
 
 def kappa(name: str, articles: Sequence[Article], answers: Answers) -> Figure:
@@ -110,7 +127,7 @@ def anchoring(articles: Sequence[Article]) -> dict[str, list[Figure]]:
         "Leaning": lambda m: [m.leaning == m.suggested_leaning] if m.leaning and m.suggested_leaning else [],
     }
     return {
-        task: _gap([[m for m in people_of(a) if m.blind_by_lot] for a in articles], of) for task, of in matches.items()
+        task: _gap([[m for m in _own_views(a) if m.blind_by_lot] for a in articles], of) for task, of in matches.items()
     }
 
 
@@ -140,7 +157,7 @@ def _gap(articles: Sequence[Article], matches: Callable[[Annotation], list[bool]
 def _kinds_of_work(articles: Sequence[Article]) -> dict[str, list[Article]]:
     """Blind and assisted work are never mixed, since a suggestion makes people agree."""
     kinds: dict[tuple[str, bool], list[Article]] = {("", False): [], ("", True): []}
-    for people in map(people_of, articles):
+    for people in map(_own_views, articles):
         for name in {"", *(made.round or "" for made in people)}:
             for shown in (False, True):
                 alike = [made for made in people if made.suggestions_shown == shown and name in ("", made.round)]
@@ -150,6 +167,10 @@ def _kinds_of_work(articles: Sequence[Article]) -> dict[str, list[Article]]:
         ("Assisted" if shown else "Blind") + (f", in {name}" if name else ""): shared
         for (name, shown), shared in sorted(kinds.items())
     }
+
+
+def _own_views(article: Article) -> list[Annotation]:
+    return [made.independent for made in people_of(article)]
 
 
 def _shared(article: Article, answers: Answers) -> dict[Any, list[tuple[str, Any]]]:

@@ -6,19 +6,26 @@ Within the rank a strict majority wins. Without one, the item stays unknown.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from slantlab_ml.document import Annotation, Document, Labels, Origin, Provenance, Span, Tally
 from slantlab_ml.events.corrections import EdgeKey, edges_by_span, indexed
 
-FROM_FILE = "imported"
+FROM_FILE, REVIEWER = "imported", "adjudication"  # the authors of labels that are no one person's view
 BIASED, NOT_BIASED, NOT_CONTENT = "biased", "not biased", "not content"
 EVENT, NO_EVENT = "event", "no event"
 _RANKS: dict[Origin, int] = {"untouched": 0, "imported": 1, "assisted": 2, "blind": 2, "adjudicated": 3}
+_REVIEWERS_RANK = 4  # above an adjudication that came in a file
 
 Item = TypeVar("Item", bound=Hashable)
+
+
+class Vote(NamedTuple):
+    rank: int
+    origin: Origin
+    answer: str
 
 
 @dataclass(frozen=True)
@@ -57,11 +64,11 @@ def resolve(annotations: Sequence[Annotation], document: Document) -> Labels | N
     if not annotations:
         return None
     count = len(document.sentences)
-    sentences = _settle(annotations, sentence_answers, untouched=True)
-    voices = _settle(annotations, lambda made: {i: str(q) for i, q in enumerate(made.quoted) if q is not None})
-    events = _settle(annotations, event_answers)
-    edges = _settle(annotations, edge_answers)
-    leaning = _settle(annotations, leaning_answers).get(None)
+    sentences = settle(annotations, sentence_answers, lambda made: made.untouched)
+    voices = settle(annotations, lambda made: {i: str(q) for i, q in enumerate(made.quoted) if q is not None})
+    events = settle(annotations, event_answers)
+    edges = settle(annotations, edge_answers)
+    leaning = settle(annotations, leaning_answers).get(None)
 
     graph = indexed(
         {event for event, settled in events.items() if settled.answer == EVENT},
@@ -97,24 +104,46 @@ def _origin(annotation: Annotation) -> Origin:
     return "imported" if annotation.annotator == FROM_FILE else "assisted" if annotation.suggestions_shown else "blind"
 
 
-def _settle(
-    annotations: Sequence[Annotation], answers: Callable[[Annotation], dict[Item, str]], *, untouched: bool = False
+def settle(
+    annotations: Sequence[Annotation],
+    answers: Callable[[Annotation], dict[Item, str]],
+    untouched: Callable[[Annotation], Collection[Item]] = lambda made: (),
 ) -> dict[Item, Settled]:
-    votes: dict[Item, list[tuple[Origin, str]]] = defaultdict(list)
+    return {item: _winner(cast) for item, cast in votes_on(annotations, answers, untouched).items()}
+
+
+def votes_on(
+    annotations: Sequence[Annotation],
+    answers: Callable[[Annotation], dict[Item, str]],
+    untouched: Callable[[Annotation], Collection[Item]] = lambda made: (),
+) -> dict[Item, list[Vote]]:
+    votes: dict[Item, list[Vote]] = defaultdict(list)
     for made in annotations:
-        origin, unseen = _origin(made), set[Hashable](made.untouched if untouched else ())
+        origin = _origin(made)
+        rank = _REVIEWERS_RANK if made.adjudicated and made.annotator == REVIEWER else _RANKS[origin]
+        left_alone = set(untouched(made))
         for item, answer in answers(made).items():
-            votes[item].append(("untouched" if item in unseen else origin, answer))
-    return {item: _winner(cast) for item, cast in votes.items()}
+            if item in left_alone:
+                votes[item].append(Vote(_RANKS["untouched"], "untouched", answer))
+            else:
+                votes[item].append(Vote(rank, origin, answer))
+    return votes
 
 
-def _winner(votes: list[tuple[Origin, str]]) -> Settled:
+def deciding(votes: list[Vote]) -> list[Vote]:
+    """Those of the highest rank."""
+    highest = max(vote.rank for vote in votes)
+    return [vote for vote in votes if vote.rank == highest]
+
+
+def _winner(votes: list[Vote]) -> Settled:
     """The tally has the votes that decided it or, for an adjudication, those that the reviewer chose among."""
-    rank = max(_RANKS[origin] for origin, _ in votes)
-    counted = [vote for vote in votes if _RANKS[vote[0]] == rank]
-    [(answer, count)] = (tally := Counter(answer for _, answer in counted)).most_common(1)
+    counted = deciding(votes)
+    tally = Counter(vote.answer for vote in counted)
+    [(answer, count)] = tally.most_common(1)
     if 2 * count <= len(counted):
         return Settled(None, Tally(dict(tally)))
-    origin = min(origin for origin, given in counted if given == answer)  # "assisted" sorts before "blind"
-    before = Counter(given for other, given in votes if other != origin) if origin == "adjudicated" else tally
-    return Settled(answer, Tally(dict(before), origin))
+    origin = min(vote.origin for vote in counted if vote.answer == answer)  # "assisted" sorts before "blind"
+    if origin == "adjudicated":
+        tally = Counter(vote.answer for vote in votes if vote.origin != "adjudicated")
+    return Settled(answer, Tally(dict(tally), origin))

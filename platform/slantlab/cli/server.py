@@ -100,10 +100,13 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Fill a new home, or an empty database and store, from a backup."""
+    from slantlab.services.backup_checks import verified
+
+    checked = verified(file)
     with launcher.sole_use(), database(migrate=False):
         from slantlab.services import backup
 
-        backup.restore(file)
+        backup.restore(checked)
         bring_up_to_date()
     click.echo(f"Restored {file}.")
 

@@ -1,5 +1,6 @@
 """One file with everything that is stored: a dump of the database, and the models and snapshots."""
 
+import io
 import logging
 import os
 import shutil
@@ -7,21 +8,24 @@ import subprocess
 import tarfile
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from functools import partial
+from pathlib import Path
+from typing import IO
 
+import msgspec
 from django.core.files import File
 from django.core.files.storage import Storage, storages
 from django.db import connection
 from psycopg.conninfo import make_conninfo
 
+from slantlab.services.backup_checks import CHECKSUMS, DUMP, STORES, Backup, check_format_1, checksum_of
 from slantlab.services.binaries import find_binaries
+from slantlab_annotations.articles.words import CONFIG
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.home import written_aside
 
 logger = logging.getLogger(__name__)
 
-_DUMP = "slantlab-backup-1.dump"  # the number is the format's
-_STORES = ("models", "snapshots")
 _DISPOSABLE = ("pgmq.q_*", "django_session", "jobs_worker", "projects_summary")
 
 
@@ -38,21 +42,21 @@ def back_up(file: Path) -> None:
         )
         draft.touch(0o600)
         with tarfile.open(draft, "w") as archive:
-            archive.add(dump, _DUMP)
-            for store in _STORES:
+            with dump.open("rb") as content:
+                checksums = {DUMP: _add(archive, DUMP, content)}
+            for store in STORES:
                 for name in _files_in(storages[store]):
                     try:
                         with storages[store].open(name) as content:
-                            entry = tarfile.TarInfo(f"{store}/{name}")
-                            entry.size = content.size
-                            archive.addfile(entry, content)
+                            checksums[f"{store}/{name}"] = _add(archive, f"{store}/{name}", content)
                     except FileNotFoundError:
                         logger.warning("%s/%s was deleted during the backup", store, name)
+            _add(archive, CHECKSUMS, io.BytesIO(msgspec.json.encode(checksums)))  # last, so that a cut file lacks it
         with draft.open("rb") as written:
             os.fsync(written.fileno())
 
 
-def restore(file: Path) -> None:
+def restore(backup: Backup) -> None:
     tables = connection.introspection.table_names()
     with connection.cursor() as cursor:
         for table in {"accounts_user", "projects_project"} & set(tables):
@@ -64,31 +68,50 @@ def restore(file: Path) -> None:
     if tables and "projects_project" not in tables:
         raise SlantlabError("This database has another program's tables. Restore into an empty one.")
     with tempfile.TemporaryDirectory() as scratch:
-        _unpack(file, dump := Path(scratch, _DUMP))
+        dump = Path(scratch, "dump")
+        with tarfile.open(backup.file, "r:") as archive:
+            with dump.open("wb") as copy:
+                shutil.copyfileobj(_content(archive, backup.dump), copy)
+            if backup.dump != DUMP:
+                check_format_1(backup, partial(_read_dump, dump))
+            for name in backup.stored:
+                store, _, path = name.partition("/")
+                storages[store].save(path, File(_content(archive, name)))
         with connection.cursor() as cursor:  # a command has set the empty database up
             cursor.execute("DROP SCHEMA IF EXISTS pgmq CASCADE")
             for table in tables:
                 cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} CASCADE")
+            cursor.execute(f"DROP TEXT SEARCH DICTIONARY IF EXISTS {CONFIG} CASCADE")
         _run("pg_restore", "--single-transaction", "--no-owner", "--no-privileges", str(dump))
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")
 
 
-def _unpack(file: Path, dump: Path) -> None:
-    try:
-        with tarfile.open(file, "r:") as archive:
-            entries = [entry for entry in archive.getmembers() if entry.isfile()]  # this reads to the end, or fails
-            for entry in entries if _DUMP in archive.getnames() else ():
-                (store, *rest), content = PurePosixPath(entry.name).parts, archive.extractfile(entry)
-                if content and entry.name == _DUMP:
-                    with dump.open("wb") as copy:
-                        shutil.copyfileobj(content, copy)
-                elif content and store in _STORES and ".." not in rest:
-                    storages[store].save("/".join(rest), File(content))
-    except tarfile.TarError as error:
-        raise SlantlabError(f"{file} is not a backup, or is damaged ({error}).") from error
-    if not dump.exists():
-        raise SlantlabError(f"{file} is not a backup that this Slantlab can read.")
+def _add(archive: tarfile.TarFile, name: str, content: IO[bytes]) -> str:
+    """Returns its SHA-256."""
+    checksum = checksum_of(content)
+    entry = tarfile.TarInfo(name)
+    entry.size = content.seek(0, os.SEEK_END)
+    content.seek(0)
+    archive.addfile(entry, content)
+    return checksum
+
+
+def _content(archive: tarfile.TarFile, name: str) -> IO[bytes]:
+    content = archive.extractfile(name)
+    assert content  # `verified` lists only files
+    return content
+
+
+def _read_dump(dump: Path, *options: str) -> "subprocess.CompletedProcess[str]":
+    """Has `pg_restore` write SQL, which touches no database."""
+    return subprocess.run(
+        [_program("pg_restore"), *options, dump], capture_output=True, encoding="utf-8", errors="replace"
+    )
+
+
+def _program(name: str) -> Path:
+    return find_binaries(connection.connection.info.server_version // 10_000, {}, "pg_dump") / name
 
 
 def _files_in(storage: Storage, folder: str = "") -> Iterator[str]:
@@ -105,9 +128,8 @@ def _run(program: str, *arguments: str) -> None:
     given = connection.get_connection_params()
     password = {"PGPASSWORD": given.pop("password")} if "password" in given else {}  # others can read a command line
     database = make_conninfo("", **{key: value for key, value in given.items() if isinstance(value, str | int)})
-    binaries = find_binaries(connection.connection.info.server_version // 10_000, {}, "pg_dump")
     done = subprocess.run(
-        [binaries / program, f"--dbname={database}", *arguments],
+        [_program(program), f"--dbname={database}", *arguments],
         env=os.environ | password,
         capture_output=True,
         text=True,

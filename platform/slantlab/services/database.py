@@ -40,6 +40,7 @@ def bring_up_to_date() -> None:
 
     from slantlab.services.backup import back_up
     from slantlab_annotations.jobs.locks import Lock, held
+    from slantlab_annotations.labelling.changes import refresh_stale_projects
 
     with held(Lock.MIGRATIONS, 0):
         loader = MigrationLoader(connection)
@@ -54,3 +55,4 @@ def bring_up_to_date() -> None:
                 sys.stderr.write(f"Backing up to {file} before the database is upgraded\n")
                 back_up(file)
             call_command("migrate", verbosity=0, skip_checks=True)
+        refresh_stale_projects()

@@ -15,7 +15,7 @@ from slantlab_annotations.labelling import api as labelling
 from slantlab_annotations.labelling import comments, rounds
 from slantlab_annotations.overview import administration, status
 from slantlab_annotations.projects import api as projects
-from slantlab_annotations.review import adjudication, mending, report
+from slantlab_annotations.review import adjudication, editing, report
 from slantlab_annotations.training import api as training
 
 _article = [
@@ -23,9 +23,10 @@ _article = [
     endpoint("adjudication/", get=adjudication.get_case, put=adjudication.adjudicate),
     endpoint("explanation/", "api-why", get=explanations.stored_explanation, post=explanations.explain_article),
     endpoint("gold/", put=adjudication.mark_gold),
-    endpoint("merge/", post=mending.merge_sentences),
-    endpoint("split/", post=mending.split_sentence),
-    endpoint("withdrawal/", put=mending.withdraw),
+    endpoint("merge/", post=editing.merge_sentences),
+    endpoint("reveal/", post=datasets.reveal_article),
+    endpoint("split/", post=editing.split_sentence),
+    endpoint("withdrawal/", put=editing.withdraw),
 ]
 _assignment = [
     endpoint("", get=labelling.get_assignment),
@@ -51,7 +52,8 @@ _project: list[URLPattern | URLResolver] = [
     endpoint("assignments/next/", post=labelling.next_assignment),
     path("assignments/<int:key>/", include(_assignment)),
     endpoint("audit/", get=projects.audit_log),
-    endpoint("export/", "api-export", get=datasets.export),
+    endpoint("base/", put=training.adopt_base),
+    endpoint("export/", "api-export", get=datasets.export, post=datasets.download),
     endpoint("findings/", get=findings.get_findings),
     endpoint("findings/csv/", "api-findings-csv", get=findings.findings_csv),
     endpoint("findings/sentences/", get=findings.list_evidence),

@@ -2,6 +2,9 @@
 
 from django import template
 
+from slantlab_annotations.labelling.comments import unread_threads
+from slantlab_annotations.projects.access import Access
+
 register = template.Library()
 
 
@@ -26,3 +29,8 @@ def duration(seconds: float | None) -> str:
         if seconds < 5400
         else f"{seconds / 3600:.1f} h"
     )
+
+
+@register.filter
+def unread(access: Access) -> int:
+    return unread_threads(access).count()

@@ -11,7 +11,7 @@ from slantlab_annotations.jobs import api as jobs
 from slantlab_annotations.labelling import comments, rounds
 from slantlab_annotations.overview import administration
 from slantlab_annotations.projects import api as projects
-from slantlab_annotations.review import adjudication, mending
+from slantlab_annotations.review import adjudication, editing
 from slantlab_annotations.training import api as training
 
 _RESET = "Send them this link, with which they choose a new password: {result.url}"
@@ -25,7 +25,7 @@ of_site = [
     form(projects.create_project, then=lambda project, _: reverse("imports", args=[project.slug])),
 ]
 of_project = [
-    form(adjudication.adjudicate, "The article is settled."),
+    form(adjudication.adjudicate, "Your answers are saved."),
     form(adjudication.mark_gold),
     form(administration.change_settings, "The settings are saved."),
     form(administration.delete_project, "The project is deleted.", lambda *_: "/"),
@@ -33,6 +33,11 @@ of_project = [
     form(comments.reply),
     form(datasets.create_snapshot),
     form(datasets.delete_snapshot, "The snapshot is deleted."),
+    form(datasets.download),
+    form(datasets.reveal_article),
+    form(editing.merge_sentences, "The sentences are one. Whoever gave them different labels is asked again."),
+    form(editing.split_sentence, "The sentence is two. Whoever labelled it is asked again."),
+    form(editing.withdraw),
     form(imports.discard_import, "The files are discarded."),
     form(imports.revise_import),
     form(imports.upload, then=lambda record, slug: reverse("import", args=[slug, record.id])),
@@ -41,9 +46,6 @@ of_project = [
     form(indexing.merge_outlets, "{result.articles:,} articles have the new name."),
     form(jobs.cancel_job),
     form(jobs.retry_job, then=lambda job, slug: reverse("job", args=[slug, job.id])),
-    form(mending.merge_sentences, "The sentences are one. Whoever labelled them is asked again."),
-    form(mending.split_sentence, "The sentence is two. Whoever labelled it is asked again."),
-    form(mending.withdraw),
     form(projects.change_member, "The member is changed. Their work stays."),
     form(projects.invite, "Send this link to one person. It works once, within a week: {result.url}"),
     form(projects.reset_member, _RESET),
@@ -51,6 +53,7 @@ of_project = [
     form(projects.revoke_invitation, "The link no longer works."),
     form(rounds.close_round, "The round is closed."),
     form(rounds.create_round, "The round comes first in its people's queues."),
+    form(training.adopt_base, "Retraining now begins at that starter. The version that serves has not changed."),
     form(training.analyse_everything),
     form(training.promote, "New suggestions now come from that version."),
     form(training.retrain),

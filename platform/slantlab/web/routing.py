@@ -67,7 +67,7 @@ def form(function: Callable[..., Any], done: str = "", then: Callable[[Any, str]
     operation = Operation.of(function)
 
     @require_POST
-    def view(request: HttpRequest, **keys: Any) -> HttpResponse:
+    def view(request: HttpRequest, **keys: Any) -> HttpResponseBase:
         try:
             result = operation(request, lambda: request.POST, **keys)
         except SlantlabError as error:
@@ -75,6 +75,8 @@ def form(function: Callable[..., Any], done: str = "", then: Callable[[Any, str]
             typed = {name: values for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"}
             request.session["refill"] = {"action": request.path, "fields": typed}
             return redirect(_local(request, request.headers.get("Referer")))
+        if isinstance(result, HttpResponseBase):  # a download
+            return result
         if done:
             messages.success(request, done.format(result=result), SECRET * done.endswith("}"))
         return redirect(

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from slantlab_annotations.formats.writers.losses import Losses
 from slantlab_ml.document import Annotation, Document
 from slantlab_ml.leaning.settings import DEFAULT_LABELS
 from slantlab_ml.study.figure import Figure
 from slantlab_ml.study.resolution import people_of
-
-_MOST_FOR_AGREEMENT = 2000  # articles
 
 
 @dataclass
@@ -44,11 +44,12 @@ class Contents:
 
     def _count_labels(self, document: Document) -> None:
         labels, people = document.known, people_of(document.annotations)
+        sentences = document.content_labels
         self.counts.update(
             {
                 "Labelled articles": 1,
-                "Labelled sentences": sum(label is not None for label in labels.bias),
-                "Biased sentences": sum(map(bool, labels.bias)),
+                "Labelled sentences": len(sentences),
+                "Biased sentences": sum(sentences.values()),
                 "Labelled events": len(labels.events) + len(labels.rejected_events),
                 "Labelled relations": len(labels.relations),
             }
@@ -60,8 +61,13 @@ class Contents:
             self.origins.update(tally.origin for tally in provenance.bias if tally and tally.origin)
         self.chosen.update(made.selected_by or "not recorded" for made in people)
         self.blind += sum(not made.suggestions_shown for made in people)
-        if len(people) > 1 and len(self.shared) < _MOST_FOR_AGREEMENT:
-            self.shared.append(people)
+        if len(people) > 1:
+            self.shared.append([_for_agreement(made.independent) for made in people])
+
+
+def _for_agreement(made: Annotation) -> Annotation:
+    """Only what the card's figures read, since every shared article is kept until the end."""
+    return replace(made, suggested=[], quoted=[], biased_spans=[], events=[], rejected_events=[], relations=[])
 
 
 def card_of(about: About, contents: Contents, format_: str, losses: Losses) -> str:

@@ -10,7 +10,7 @@ import msgspec
 from slantlab_annotations.formats.parsers.tables import WHOLE_RECORD
 from slantlab_ml.document import Document
 
-_SPLITS = {"": "train", "train": "train", "dev": "validation", "test": "test"}
+_SPLITS = {"": "train", "train": "train", "dev": "validation", "test": "test", "aside": "set_aside"}
 _ROWS_AT_ONCE = 500
 
 

@@ -56,7 +56,7 @@ def write_sentences(documents: Iterable[Document], losses: Losses) -> Iterator[b
 def write_articles(documents: Iterable[Document], losses: Losses) -> Iterator[bytes]:
     def row(document: Document) -> list[Sequence[object]]:
         losses.count(document, *_GRAPH, "sentence labels", "voice marks", "annotators' own annotations")
-        bias, prediction = [label for label in document.known.bias if label is not None], document.prediction
+        bias, prediction = list(document.content_labels.values()), document.prediction
         counts = len(document.content_sentences), len(bias), sum(bias) if bias else None
         model = (sum(prediction.flags), prediction.likeliest_leaning) if prediction else (None, None)
         fields = (getattr(document, name) for name in _ARTICLE)

@@ -53,6 +53,12 @@ export class ArticleView {
     this.elements[this.session.sentence].scrollIntoView({ block: "nearest" });
   }
 
+  /** False if the selected sentence has been scrolled out of the window, or under the bar at its top. */
+  get showsSelection() {
+    const { top, bottom } = this.elements[this.session.sentence].getBoundingClientRect();
+    return bottom > find("header", HTMLElement).getBoundingClientRect().bottom && top < innerHeight;
+  }
+
   /** @param {number} index */
   #look(index) {
     const { session } = this;

@@ -30,13 +30,13 @@ export async function submit(session, guidelines) {
     ? `Accept ${counted(undecided.length, "suggestion")} untouched, ${flagged} of them biased. They are recorded as untouched.`
     : `I have read the other ${counted(undecided.length, "sentence")}, and none is biased.`;
   // Saying that the rest is not biased is a judgment, which someone who has decided nothing yet must make by hand.
-  rest.checked = Boolean(work.prediction) || undecided.length < session.content.length;
+  rest.checked = session.takeTheRest ?? (Boolean(work.prediction) || undecided.length < session.content.length);
+  rest.onchange = () => { session.takeTheRest = rest.checked; };
   const choice = await asked(confirmation);
   if (!choice) return "";
   if (!work.prediction && rest.checked) session.change(({ answers }) => undecided.forEach((index) => { answers[index] = "neutral"; }));
-  const saved = await session.saver.submit(session.draft, { accept_suggestions: rest.checked, guidelines });
-  if (saved) Object.assign(work, saved, { submitted_revision: saved.revision });
-  return saved && !saved.feedback ? choice : "";
+  const submitted = await session.saver.submit(session.draft, { accept_suggestions: rest.checked, guidelines });
+  return submitted && !work.feedback ? choice : "";
 }
 
 /** @param {Session} session */
@@ -47,6 +47,5 @@ export async function skip(session) {
   await session.saver.flush();
   const { ok, data } = await request("POST", `${session.url}skip/`, { reason: reason.value });
   session.saver.detail = ok ? "" : data.detail;
-  if (ok) reason.value = "";
   return ok ? "next" : "";
 }

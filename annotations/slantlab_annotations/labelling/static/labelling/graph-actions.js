@@ -136,7 +136,10 @@ export const GRAPH_ACTIONS = {
   accept: (session) => decide(session, (row) => row.type, 1),
   reject: (session) => decide(session, () => NONE, 1),
   clearEdge: (session) => decide(session, () => null, 0),
-  reverse: (session) => decide(session, (row) => inverse(row.type), 0),
+  reverse: (session) => {
+    const type = selectedRow(session)?.type;
+    if (type && inverse(type) !== type) decide(session, () => inverse(type), 0); // one without a direction would be accepted
+  },
   retype: async (session) => {
     if (!selectedRow(session)) return;
     const types = Object.entries(TYPES).map(([value, { words }], index) => ({ words, hint: String(index + 1), value }));

@@ -1,7 +1,7 @@
 /** @import { Session } from "./session.js" */
 /** @import { Row } from "./types.js" */
 import { counted, find, make, percent } from "../dom.js";
-import { NONE, spanOf, TYPES } from "./labels.js";
+import { inverse, NONE, spanOf, TYPES } from "./labels.js";
 
 const CONTEXT = 45; // letters on each side of a far event
 
@@ -46,6 +46,7 @@ export function paintGraph(session) {
     items[session.row].scrollIntoView({ block: "nearest" });
   }
 
+  find("[data-do=reverse]", HTMLButtonElement).disabled = inverse(rows[session.row]?.type) === rows[session.row]?.type;
   const [found, notice] = [session.graph.contradiction(), find("#contradiction", HTMLElement)];
   const words = found ? `${found.problem}: ${found.rows.map((row) => wording(session, row).join(" ")).join("; ")}.` : "";
   notice.hidden = !found;

@@ -1,49 +1,64 @@
-/** @import { Draft, Work } from "./types.js" */
+/** @import { Draft, Saved, Submission, Work } from "./types.js" */
 import { request } from "../request.js";
+import { KeptWork, onNewSentences } from "./kept.js";
 
 const PAUSE_MS = 300;
 const RETRY_MS = 2000;
 
-// This tab's name survives a reload, so that the server knows its saves from another tab's.
-const writer = sessionStorage.getItem("writer") ?? crypto.getRandomValues(new Uint32Array(3)).join("-");
-sessionStorage.setItem("writer", writer);
+// New with every page load. The browser's own per-tab storage would not do, since a duplicated tab gets a copy of it.
+const writer = crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 /**
- * Keeps one article's draft safe. A change goes to the browser's storage at once and to the server soon after, one
+ * Keeps one article's work safe. A change goes to the browser's storage at once and to the server soon after, one
  * request at a time. What the server has not acknowledged is sent again, also after a reload.
  */
 export class Saver {
   /** @type {"saved" | "saving" | "offline" | "signed out" | "conflict" | "refused"} */
   state = "saved";
   detail = "";
-  /** @type {Draft | null} what the server has not acknowledged */
+  /** @type {Draft | null} the latest draft, while the server has not acknowledged it */
   pending = null;
+  /** @type {Submission | null} one that the server has not acknowledged; it goes before any later draft */
+  submission = null;
+  #refusal = ""; // of the last submission, which stays on show while its draft is saved
   #timer = 0;
   /** @type {Promise<unknown>} */
   #turn = Promise.resolve();
 
   /**
    * @param {string} url
-   * @param {string} store its key in the browser's storage
-   * @param {Work} work
+   * @param {string} store what its keys in the browser's storage begin with
+   * @param {Work} work which is brought up to date when a submission is acknowledged
    * @param {() => void} onChange
    */
   constructor(url, store, work, onChange) {
     this.url = url;
-    this.store = store;
+    this.work = work;
     this.onChange = onChange;
     this.revision = work.revision;
     this.sequence = work.sequence;
-    const kept = JSON.parse(localStorage.getItem(store) ?? "null");
-    if (kept?.draft.bias.length !== work.sentences.length) return;
-    this.pending = kept.draft;
-    if (kept.revision === work.revision || kept.writer === work.writer) this.change(kept.draft);
-    else this.state = "conflict";
+    this.kept = new KeptWork(store, writer);
+    const kept = this.kept.takeOver();
+    if (!kept) return;
+    const sentences = kept.sentences ?? work.sentences;
+    if (kept.draft.bias.length !== sentences.length) return;
+    const sameSentences = JSON.stringify(sentences) === JSON.stringify(work.sentences);
+    this.pending = sameSentences ? kept.draft : onNewSentences(kept.draft, sentences, work);
+    this.submission = sameSentences ? kept.submission ?? null : null;
+    // The server may be one save further than the copy says, if that page never heard the answer.
+    if (kept.revision === work.revision || kept.writer === work.writer) this.change(this.pending);
+    else [this.state, this.revision] = ["conflict", kept.revision];
+  }
+
+  /** Whether leaving the page now would lose work, or put off a submission. */
+  get atRisk() {
+    return Boolean(this.submission || (this.pending && !this.kept.isSafe));
   }
 
   /** @param {Draft} draft */
   change(draft) {
     this.pending = draft;
+    this.#refusal = "";
     this.#keep();
     if (this.state === "conflict") return;
     if (this.state === "saved" || this.state === "refused") this.state = "saving";
@@ -51,21 +66,25 @@ export class Saver {
   }
 
   /**
-   * Gives the server's answer, or `null` if the work is not submitted.
+   * Says whether the server has it. If the server cannot be reached, it is sent again until it can.
    * @param {Draft} draft
-   * @param {object} conditions
+   * @param {Submission["conditions"]} conditions
    */
-  submit(draft, conditions) {
+  async submit(draft, conditions) {
+    this.submission = { draft, conditions };
     this.change(draft);
-    return this.#send("annotation/", conditions);
+    await this.flush();
+    return !this.submission && !this.#refusal;
   }
 
   flush() {
-    return this.#send("draft/", {});
+    const result = this.#turn.then(() => this.#send());
+    this.#turn = result;
+    return result;
   }
 
   /**
-   * After a conflict, goes on from the server's revision with this tab's work.
+   * After a conflict, goes on from the server's revision with this page's work.
    * @param {Work} work
    */
   overrule(work) {
@@ -73,10 +92,21 @@ export class Saver {
     this.flush();
   }
 
+  /**
+   * After a conflict in which the sentences changed, leaves this page's work for the saver that comes next.
+   * @param {Work} work
+   */
+  handOver(work) {
+    clearTimeout(this.#timer);
+    this.revision = work.revision;
+    this.#keep();
+  }
+
   discard() {
     clearTimeout(this.#timer);
     this.pending = null;
-    localStorage.removeItem(this.store);
+    this.submission = null;
+    this.kept.remove();
   }
 
   /** @param {number} delay */
@@ -86,39 +116,43 @@ export class Saver {
   }
 
   #keep() {
-    try {
-      localStorage.setItem(this.store, JSON.stringify({ draft: this.pending, revision: this.revision, writer }));
-    } catch {
-      // A full storage costs only the copy that would outlive this tab; the page warns before it is closed.
+    const { pending: draft, submission, revision, work: { sentences } } = this;
+    if (draft) this.kept.put({ draft, submission, sentences, revision, writer, time: Date.now() });
+  }
+
+  async #send() {
+    const { submission } = this;
+    const draft = submission?.draft ?? this.pending;
+    if (!draft || this.state === "conflict") return;
+    const body = { ...draft, ...submission?.conditions, revision: this.revision, writer, sequence: ++this.sequence };
+    const { ok, status, data } = await request("PUT", this.url + (submission ? "annotation/" : "draft/"), body);
+    if (ok) this.#acknowledged(data, draft, submission);
+    else if (status === 409) this.state = "conflict";
+    else if (status === 401 || !status || status >= 500 || /CSRF/.test(data.detail)) {
+      this.state = status === 401 || status === 403 ? "signed out" : "offline";
+      this.#later(RETRY_MS);
+    } else {
+      this.state = "refused";
+      if (submission && submission === this.submission) [this.submission, this.#refusal] = [null, data.detail];
+      this.#keep();
     }
+    this.detail = ok ? this.#refusal : data.detail;
+    this.onChange();
   }
 
   /**
-   * @param {string} route
-   * @param {object} conditions
+   * @param {Saved} saved
+   * @param {Draft} draft
+   * @param {Submission | null} submission
    */
-  #send(route, conditions) {
-    const wanted = this.pending;
-    const result = this.#turn.then(async () => {
-      const draft = route === "draft/" ? this.pending : wanted;
-      if (!draft || this.state === "conflict") return null;
-      const body = { ...draft, ...conditions, revision: this.revision, writer, sequence: ++this.sequence };
-      const { ok, status, data } = await request("PUT", this.url + route, body);
-      if (ok) {
-        this.revision = data.revision;
-        if (this.pending === draft || !this.pending) this.discard();
-        else this.#keep();
-        this.state = this.pending ? "saving" : "saved";
-      } else if (status === 409) this.state = "conflict";
-      else if (status === 401 || !status || status >= 500 || /CSRF/.test(data.detail)) {
-        this.state = status === 401 || status === 403 ? "signed out" : "offline";
-        this.#later(RETRY_MS);
-      } else this.state = "refused";
-      this.detail = ok ? "" : data.detail;
-      this.onChange();
-      return ok ? data : null;
-    });
-    this.#turn = result;
-    return result;
+  #acknowledged(saved, draft, submission) {
+    this.revision = saved.revision;
+    Object.assign(this.work, saved);
+    if (this.submission === submission) this.submission = null;
+    if (!this.submission && (!this.pending || JSON.stringify(this.pending) === JSON.stringify(draft))) this.discard();
+    this.state = this.pending ? "saving" : "saved";
+    if (!this.pending) return;
+    this.#keep();
+    this.#later(PAUSE_MS);
   }
 }

@@ -35,6 +35,7 @@ async function details(session) {
   if (!session.work.ask_details || !words.length) return;
   const [first, last, type, polarity] = ["first", "last", "type", "polarity"].map((name) => find(`[name=${name}]`, HTMLSelectElement, dialog));
   const target = find("[name=target]", HTMLInputElement, dialog);
+  find("form", HTMLFormElement, dialog).reset(); // the last span's target is not this one's
   for (const select of [first, last]) select.replaceChildren(...words.map((word) => new Option(text.quote(word))));
   last.selectedIndex = words.length - 1;
   find("#targets", HTMLElement).replaceChildren(...[...new Set(session.labels.spans.map((span) => span.target))].map((name) => new Option(name)));
@@ -66,10 +67,11 @@ async function comment(session) {
   request("GET", `${session.url}../../threads/?assignment=${session.work.id}`).then(({ ok, data }) => {
     /** @type {{ author: string, text: string }[]} */
     const messages = ok ? data.results.reverse().flatMap((/** @type {{ messages: [] }} */ thread) => thread.messages) : [];
+    session.work.unread -= ok ? data.results.filter((/** @type {{ unread: boolean }} */ thread) => thread.unread).length : 0;
     earlier.prepend(...messages.map((message) => make("p", {}, make("strong", {}, message.author), ` ${message.text}`)));
   });
   // What was typed stays in the box until the server has it.
-  while (await asked(dialog) && text.value.trim()) {
+  while (await asked(dialog) && (text.value.trim() || flag.checked)) {
     const { ok, data } = await request("POST", `${session.url}comments/`, { text: text.value, flag: flag.checked, sentence: session.sentence });
     if (ok) return find("form", HTMLFormElement, dialog).reset();
     earlier.append(make("p", { className: "notice error", role: "alert" }, `It was not sent. ${data.detail}`));

@@ -1,18 +1,17 @@
 /** @import { Session } from "./session.js" */
 import { counted, find, make, percent } from "../dom.js";
 
-const SAVING = {
-  saved: "Saved",
+const SAVING = /** @type {Record<string, string>} */ ({
   saving: "Saving…",
   offline: "Not saved yet",
   "signed out": "Not saved yet",
   conflict: "Not saved",
   refused: "Not saved",
-};
+});
 const TROUBLES = /** @type {Record<string, string>} */ ({
   offline: "The server does not answer. Your work is kept in this browser, and is sent as soon as it does.",
   "signed out": "You were signed out. Your work is kept in this browser, and is sent once you are signed in again.",
-  conflict: "This article was changed from somewhere else, such as another tab.",
+  conflict: "This article was changed from somewhere else, such as another tab or a reviewer's split.",
 });
 
 /** @type {(selector: string, words: string) => void} */
@@ -29,7 +28,9 @@ function show(selector, shown) {
 /** @param {Session} session */
 export function paintSaving({ saver, work }) {
   const changed = work.submitted_revision !== null && (saver.pending || saver.revision !== work.submitted_revision);
-  say("#saved", saver.state === "saved" && changed ? "Saved as a draft; submit to make it count" : SAVING[saver.state]);
+  const atRest = changed ? "Saved as a draft; submit to make it count" : work.state === "submitted" ? "Submitted" : "Saved";
+  const underWay = saver.submission && saver.state !== "saving" ? "Not submitted yet" : SAVING[saver.state];
+  say("#saved", saver.state === "saved" ? atRest : underWay);
   say("#trouble > span", TROUBLES[saver.state] ?? saver.detail);
   show("#trouble", TROUBLES[saver.state] ?? saver.detail);
   show("#sign-in", saver.state === "signed out");
@@ -40,6 +41,10 @@ export function paintSaving({ saver, work }) {
 export function paintSentence(session) {
   const { work, labels, sentence, text } = session;
   say("#about", [work.source, about(session)].filter(Boolean).join(" · "));
+  show("#seen-elsewhere", work.seen_elsewhere);
+  show("#seen-elsewhere span", work.submitted_revision !== null);
+  show("#unread", work.unread > 0);
+  say("#unread", `Inbox: ${work.unread} new`);
   say("#position", `Sentence ${sentence + 1} of ${work.sentences.length}`);
   say("#estimate", estimate(session));
   say("#voice", session.isQuoted(sentence) ? "Quoted voice" : "Own voice");

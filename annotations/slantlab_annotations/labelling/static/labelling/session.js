@@ -15,6 +15,8 @@ export class Session {
   row = 0;
   /** @type {number[] | null} the scores that the corrected graph gives */
   rescored = null;
+  /** @type {boolean | null} whether submitting also settles the undecided sentences, once the annotator has said */
+  takeTheRest = null;
   /** @type {{ labels: Labels, sentence: number }[][]} what can be undone, and what redone */
   #history = [[], []];
   #active = performance.now();
@@ -36,7 +38,16 @@ export class Session {
     this.graph = new Graph(work, this.labels);
     const furniture = new Set(work.not_content);
     this.content = work.sentences.map((_, index) => index).filter((index) => !furniture.has(index));
-    this.sentence = (work.state === "reopened" ? this.undecided[0] : undefined) ?? this.content[0];
+    this.sentence = this.#whereToResume();
+    if (work.submitted_revision !== null) this.takeTheRest = work.accepted_suggestions;
+    if (this.saver.submission) this.takeTheRest = this.saver.submission.conditions.accept_suggestions;
+  }
+
+  /** On a sentence without a label if there is one, so that the first key overwrites nothing. */
+  #whereToResume() {
+    const { undecided, content, labels } = this;
+    const last = this.work.state === "reopened" ? -1 : content.findLast((index) => labels.answers[index]) ?? -1;
+    return undecided.find((index) => index > last) ?? undecided[0] ?? content[0];
   }
 
   get undecided() {

@@ -12,7 +12,7 @@ export class Text {
 
   /** @param {Span} span */
   quote(span) {
-    return this.letters.slice(span.start, span.end).join("").replace(/█+/g, "████"); // its length would name the outlet
+    return this.letters.slice(span.start, span.end).join("").replace(/█[█\u2060]*/g, "████"); // a mask is filled up to keep the offsets
   }
 
   /** @param {number} offset */

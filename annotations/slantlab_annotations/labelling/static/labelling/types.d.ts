@@ -33,9 +33,20 @@ export interface Labels {
   leaning: string | null;
 }
 
-export interface Work {
-  id: number;
+export interface Saved {
   state: string;
+  revision: number;
+  submitted_revision: number | null;
+  feedback: { bias: (boolean | null)[]; leaning: string | null } | null;
+}
+
+export interface Submission { draft: Draft; conditions: { accept_suggestions: boolean; guidelines: number } }
+
+/** A copy that release 0.1 left in the browser has only its draft, revision and writer. */
+export interface Kept { draft: Draft; revision: number; writer: string; submission?: Submission | null; sentences?: Span[]; time?: number }
+
+export interface Work extends Saved {
+  id: number;
   title: string;
   text: string;
   source: string | null;
@@ -51,11 +62,11 @@ export interface Work {
   doubtful: number[];
   edges_to_check: number[];
   draft: Draft | null;
-  revision: number;
-  submitted_revision: number | null;
+  accepted_suggestions: boolean;
+  seen_elsewhere: boolean;
   writer: string;
   sequence: number;
-  feedback: { bias: (boolean | null)[]; leaning: string | null } | null;
+  unread: number;
 }
 
 /** One family's relation between two events, read from the earlier to the later. */

@@ -12,6 +12,7 @@ import { paintSaving, paintSentence } from "./sentence-panel.js";
 import { Session } from "./session.js";
 
 const RESCORE_AFTER_MS = 600;
+const LABELLING = ["biased", "neutral", "unsure", "furniture", "confirm", "clear", "voice"];
 const { api = "", pages = "", home = "", store = "", guidelines = "" } = find("#bench", HTMLElement).dataset;
 
 /** @type {Session} */
@@ -24,19 +25,25 @@ let busy = false; // while an article is submitted and the next one fetched, no 
 
 /** @param {Work} work */
 function open(work) {
-  session = new Session(work, `${api}assignments/${work.id}/`, store, () => paintSaving(session));
+  session = new Session(work, `${api}assignments/${work.id}/`, store, paintProgress);
   article = new ArticleView(session);
   history.replaceState(null, "", `${pages}${work.id}/`);
+  for (const form of document.querySelectorAll("dialog form")) if (form instanceof HTMLFormElement) form.reset();
   scrollTo(0, 0);
   paint();
-  if (work.state === "reopened") article.reveal();
+  article.reveal();
+}
+
+/** A submission that had to wait for the server can be acknowledged at any time. */
+function paintProgress() {
+  paintSentence(session);
+  paintSaving(session);
 }
 
 function paint() {
   const row = paintGraph(session);
   article.paint(row ? [row.near, row.far] : []);
-  paintSentence(session);
-  paintSaving(session);
+  paintProgress();
   if (rescoring !== session.graph) rescore();
 }
 
@@ -71,14 +78,22 @@ async function settleConflict(keepMine) {
   const { ok, data } = await request("GET", session.url);
   if (!ok) return;
   if (keepMine && JSON.stringify(data.sentences) === JSON.stringify(session.work.sentences)) return session.saver.overrule(data);
-  session.saver.discard();
+  if (keepMine) session.saver.handOver(data);
+  else session.saver.discard();
   open(data);
 }
+
+/**
+ * A key must not label a sentence that the annotator cannot see, so it first brings that one back.
+ * @param {(session: Session) => unknown} action
+ */
+const inSight = (action) => () => (article.showsSelection ? action(session) : article.reveal());
 
 /** @type {Record<string, (session: Session) => unknown>} */
 const ACTIONS = {
   ...SENTENCE_ACTIONS,
   ...GRAPH_ACTIONS,
+  ...Object.fromEntries(LABELLING.map((name) => [name, inSight(SENTENCE_ACTIONS[name])])),
   submit: () => leave(() => submit(session, Number(guidelines))),
   skip: () => leave(() => skip(session)),
   takeTheirs: () => settleConflict(false),
@@ -133,7 +148,8 @@ addEventListener("blur", () => session.noteActivity(true));
 addEventListener("focus", () => session.noteActivity(false));
 addEventListener("online", () => session.saver.flush());
 addEventListener("beforeunload", (event) => {
-  if (session.saver.pending && !localStorage.getItem(session.saver.store)) event.preventDefault();
+  if (session.saver.atRisk) event.preventDefault();
 });
+history.scrollRestoration = "manual"; // the page goes to the selected sentence instead
 find("#keys", HTMLElement).append(...sheet());
 open(JSON.parse(find("#work", HTMLScriptElement).text));

@@ -1,27 +1,52 @@
-import { find } from "../dom.js";
+import { counted, find } from "../dom.js";
 
 const form = find("#ruling", HTMLFormElement);
-const questions = [...form.querySelectorAll("fieldset")];
-let current = 0;
+const notice = find("#ties", HTMLElement);
+/** @type {HTMLFieldSetElement | undefined} */
+let current;
 
-/** @param {number} index */
-function select(index) {
-  current = Math.min(Math.max(index, 0), questions.length - 1);
-  questions[current]?.focus({ preventScroll: true });
-  questions[current]?.scrollIntoView({ block: "nearest" });
+/** Those that nobody disputes count only while their section is open. */
+const questions = () => [...form.querySelectorAll("fieldset")].filter((question) => !question.closest("details:not([open])"));
+
+/** @param {HTMLFieldSetElement | undefined} question */
+function select(question) {
+  if (!question) return;
+  current = question;
+  question.focus({ preventScroll: true });
+  question.scrollIntoView({ block: "nearest" });
 }
 
-questions.forEach((question, index) => question.addEventListener("focusin", () => { current = index; }));
+/** @param {number} steps */
+function move(steps) {
+  const shown = questions();
+  select(shown[(current ? shown.indexOf(current) : -1) + steps]);
+}
+
+form.addEventListener("focusin", ({ target }) => {
+  current = (target instanceof Element && target.closest("fieldset")) || current;
+});
+
+// A tie has no majority to go to, so it is left open only by a reviewer who says so.
+form.addEventListener("submit", (event) => {
+  const ties = questions().filter((question) => "tie" in question.dataset && !question.querySelector("input:checked"));
+  if (!ties.length) return;
+  event.preventDefault();
+  notice.textContent = `Not saved yet: ${counted(ties.length, "tie")} without an answer. Choose one, or “no ruling” to leave it in Review.`;
+  notice.hidden = false;
+  ties[0].querySelector(".sides")?.before(notice);
+  select(ties[0]);
+});
+
 addEventListener("keydown", (event) => {
-  const options = [...(questions[current]?.querySelectorAll("input") ?? [])];
+  const options = [...(current?.querySelectorAll("input") ?? [])];
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "j" || event.key === "k") select(current + (event.key === "j" ? 1 : -1));
+  if (event.key === "j" || event.key === "k") move(event.key === "j" ? 1 : -1);
   else if (event.key === "g") find("[name=gold]", HTMLInputElement).click();
   else if (event.key === "Enter" && !(event.target instanceof Element && event.target.matches("a, button, summary"))) form.requestSubmit();
-  else if (/^\d$/.test(event.key) && Number(event.key) <= options.length) {
-    options.forEach((option, index) => { option.checked = index + 1 === Number(event.key); });
-    select(current + 1);
+  else if (/^\d$/.test(event.key) && Number(event.key) < options.length) {
+    options.at(Number(event.key) - 1)?.click(); // 0 is the last, which is no ruling
+    move(1);
   } else return;
   event.preventDefault();
 });
-select(0);
+move(1);

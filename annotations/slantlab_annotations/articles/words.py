@@ -1,0 +1,96 @@
+"""The index of articles' words, and the searches that it answers."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import reduce
+from operator import and_, or_
+
+from django.contrib.postgres.search import SearchQuery
+from django.db import connection
+from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, QuerySet
+
+from slantlab_annotations.articles.models import Article, SearchEntry
+from slantlab_annotations.http import ConflictError
+from slantlab_annotations.projects.models import Project
+
+CONFIG = "slantlab_english"  # stems as English does, but keeps the stop words: "against" and "WHO" matter in news
+AT_ONCE = 500
+_SEARCHED = 200_000  # characters of an article; PostgreSQL's index entry has a limit
+# An entry keeps only the first 255 places of a word, so a long article's phrases are checked in overlapping passages.
+_PASSAGE, _OVERLAP = 2000, 250  # words
+_INDEXED_WHILE_WAITING = 2000  # articles
+_WORD = re.compile(r"[^\W_]+")
+_QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"'))
+_TERM = re.compile(r'(-?)("[^"]*"?|[^\s"]+)')
+
+
+class _InAnyPassage(Func):
+    template, arg_joiner, output_field = "(%(expressions)s))", " @@ ANY(", BooleanField()
+
+
+def words_of(text: str) -> list[str]:
+    """Found here, since what PostgreSQL takes for a letter or a capital depends on its cluster's locale."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def matching(search: str, entry: str = "") -> Q:
+    """A condition on a `SearchEntry`, reached through `entry`. As on the web: "a phrase", this or that, -without."""
+    alternatives: list[list[Q]] = [[]]
+    for minus, term in _TERM.findall(search.translate(_QUOTES)):
+        if not minus and term.lower() == "or":
+            alternatives.append([])
+        elif words := words_of(term):
+            condition = _has_phrase(words, entry)
+            alternatives[-1].append(~condition if minus else condition)
+    conditions = [reduce(and_, terms) for terms in alternatives if terms]
+    return reduce(or_, conditions) if conditions else Q(pk__isnull=True)
+
+
+def _has_phrase(words: list[str], entry: str) -> Q:
+    has_each = Q(**{f"{entry}words": SearchQuery(" ".join(words), config=CONFIG)})
+    if len(words) == 1:
+        return has_each
+    phrase = SearchQuery(" ".join(words), config=CONFIG, search_type="phrase")
+    in_a_passage = Q(_InAnyPassage(phrase, F(f"{entry}passages")), **{f"{entry}passages__isnull": False})
+    return has_each & (Q(**{f"{entry}words": phrase}) | in_a_passage)
+
+
+def index_some(project: Project, after: int) -> list[int]:
+    """Add the next articles that the index lacks, and return their ids."""
+    rows = list(_unindexed(project).filter(pk__gt=after).order_by("id").values_list("id", "title", "text")[:AT_ONCE])
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"""INSERT INTO articles_searchentry (article_id, words, passages) VALUES (
+                %s, to_tsvector('{CONFIG}', %s),
+                (SELECT array_agg(to_tsvector('{CONFIG}', passage)) FROM unnest(%s::text[]) passage)
+            ) ON CONFLICT DO NOTHING""",
+            [_entry(*row) for row in rows],
+        )
+    return [key for key, *_ in rows]
+
+
+def complete_index(project: Project) -> None:
+    """For an export, which must not miss the articles that no worker has come to yet."""
+    after = 0
+    while added := index_some(project, after):
+        after = added[-1]
+
+
+def require_index(project: Project) -> None:
+    if _unindexed(project)[_INDEXED_WHILE_WAITING:].exists():
+        raise ConflictError("The search index is still being built. Try again later, or make a snapshot.")
+
+
+def _unindexed(project: Project) -> QuerySet[Article]:
+    return project.articles.filter(~Exists(SearchEntry.objects.filter(pk=OuterRef("pk"))))
+
+
+def _entry(key: int, title: str, text: str) -> tuple[int, str, list[str]]:
+    words = words_of(f"{title[:1000]} {text[:_SEARCHED]}")
+    return key, " ".join(words), list(_passages(words))
+
+
+def _passages(words: list[str]) -> Iterator[str]:
+    for start in range(0, len(words), _PASSAGE - _OVERLAP) if len(words) > _PASSAGE else ():
+        yield " ".join(words[start : start + _PASSAGE])

@@ -1,0 +1,67 @@
+"""The one way to change articles' labels or sentences, which keeps everything that is derived from them true."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import F, Func, IntegerField, QuerySet
+from django.db.models.functions import Coalesce, NullIf
+
+from slantlab_annotations.articles.models import Article, Stage
+from slantlab_annotations.labelling.models import COUNTED, Annotation, Candidate, Outcome
+from slantlab_annotations.labelling.outcomes import outcome_of
+from slantlab_annotations.predictions.models import Prediction
+from slantlab_annotations.projects.models import Project
+
+_DERIVED = [field.name for field in Outcome._meta.fields if field.name not in ("article", "project", "gold")]
+_AT_ONCE = 500
+
+
+@contextmanager
+def changing(project: Project, keys: Collection[int], *, sentences: bool = False) -> Iterator[None]:
+    """Locks these articles for the block, and then refreshes what is derived from them, all in one transaction.
+
+    Read them only inside the block. With `sentences`, it may change their boundaries, or which are page furniture.
+    """
+    articles = Article.objects.filter(pk__in=keys)
+    with transaction.atomic():
+        if sentences:
+            project.lock()  # first, as the queue takes it, and so that nobody is handed an article halfway
+        list(articles.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+        yield
+        if sentences:
+            _refresh_sizes(articles)
+            Prediction.objects.filter(pk__in=keys).delete()
+            Candidate.objects.filter(pk__in=keys).delete()
+            project.articles_changed()
+        _refresh_outcomes(keys)
+
+
+def refresh_stale_projects() -> None:
+    """After an upgrade. It takes up again where it was stopped, since a project stays marked until it is done."""
+    for project in Project.objects.filter(outcomes_stale=True):
+        keys = list(project.outcomes.order_by("pk").values_list("pk", flat=True))
+        for start in range(0, len(keys), _AT_ONCE):
+            with changing(project, keys[start : start + _AT_ONCE]):
+                pass
+        Project.objects.filter(pk=project.pk).update(outcomes_stale=False)
+
+
+def _refresh_sizes(articles: QuerySet[Article]) -> None:
+    def length(column: str) -> Func:
+        return Func(F(column), function="cardinality", output_field=IntegerField())
+
+    everything = length("sentence_offsets") / 2
+    articles.update(size=Coalesce(NullIf(everything - length("not_content"), 0), everything))
+
+
+def _refresh_outcomes(keys: Collection[int]) -> None:
+    rows = defaultdict[int, list[Annotation]](list)
+    for row in Annotation.objects.filter(COUNTED, article__in=keys):
+        rows[row.article_id].append(row)
+    outcomes = [outcome_of(article, rows[article.pk]) for article in Article.objects.filter(pk__in=rows)]
+    Outcome.objects.bulk_create(outcomes, update_conflicts=True, unique_fields=["article"], update_fields=_DERIVED)
+    # Labels can arrive in a later file than their article did.
+    came_labelled = [outcome.pk for outcome in outcomes if outcome.judged and outcome.article.stage == Stage.FRESH]
+    Article.objects.filter(pk__in=came_labelled).update(stage=Stage.CAME_LABELLED)

@@ -1,0 +1,101 @@
+"""Gives an article new sentences, with every annotation, draft and suggestion. The caller is `changing` it."""
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from slantlab_annotations.articles.models import Article, Fingerprint, offsets_of, spans_of
+from slantlab_annotations.jobs.models import Kind
+from slantlab_annotations.jobs.queue import request_job
+from slantlab_annotations.labelling import models
+from slantlab_annotations.labelling.models import COUNTED, FINISHED, Assignment, State
+from slantlab_annotations.labelling.outcomes import disputes_in, document_of
+from slantlab_annotations.labelling.revisions import revise
+from slantlab_annotations.labelling.rounds import annotators_of
+from slantlab_annotations.labelling.saving import Decisions, Draft, decisions_in
+from slantlab_annotations.predictions.packing import pack
+from slantlab_ml.document import Annotation, Document, Span
+from slantlab_ml.study.disputes import overruled_answers
+from slantlab_ml.study.items import Item, sentence_item
+from slantlab_ml.study.resegmenting import SentenceLabel, by_sentence, carried_over, overlap, parts_of
+
+
+def resegment(article: Article, sentences: list[Span]) -> None:
+    counted = list(article.annotations.filter(COUNTED))
+    old = document_of(article, counted)
+    still_open = _disputes_carried_over(disputes_in(counted, old), old, sentences)
+    article.annotations.filter(sentence_offsets=None).update(sentence_offsets=article.sentence_offsets)
+    _store_sentences(article, old, sentences)
+
+    members = set(annotators_of(article.project).values_list("pk", flat=True))
+    rows = list(article.annotations.filter(current=True).select_related("user").order_by("id"))
+    moved: dict[str, Annotation] = {}
+    incomplete = set()  # the authors who have lost an answer
+    for row in rows:
+        made, as_submitted = row.unpacked(), _as_submitted(row)
+        asked_again = row.user_id in members and row.counts and not made.adjudicated
+        moved[row.author] = carried_over(made, old, sentences, asked_again=asked_again, as_submitted=as_submitted)
+        if asked_again and _lacks_answers(by_sentence(moved[row.author], sentences), as_submitted):
+            incomplete.add(row.author)
+
+    overruled = overruled_answers([moved[row.author] for row in counted], article.document(), but=still_open)
+    for row in rows:
+        made = moved[row.author]
+        seen = overruled if made.adjudicated else None
+        revise([(article, made)], row.user, counts=row.counts, carried_over=True, overruled=seen)
+    article.annotations.filter(current=True).update(sentence_offsets=None)
+
+    for assignment in article.assignments.all():
+        author = article.project.pseudonym(assignment.user_id)
+        if assignment.state in FINISHED:
+            assignment.state = State.REOPENED if author in incomplete else State.SUBMITTED
+        _move_work(assignment, old, sentences, moved.get(author))
+    Fingerprint.objects.filter(pk=article.pk).delete()
+    request_job(article.project, Kind.GROUPING)
+
+
+def _store_sentences(article: Article, old: Document, sentences: list[Span]) -> None:
+    furniture = set(old.not_content)
+    article.sentence_offsets = offsets_of(sentences)
+    article.not_content = [index for index, span in enumerate(sentences) if furniture.issuperset(parts_of(span, old))]
+    if article.carried:
+        article.carried.pop("prediction", None)
+    article.save(update_fields=["sentence_offsets", "not_content", "carried"])
+
+
+def _as_submitted(row: models.Annotation) -> dict[Span, SentenceLabel]:
+    """The labels that its author last gave, on the sentences that there were then."""
+    own = models.Annotation.objects.filter(article=row.article_id, author=row.author, carried_over=False)
+    last = own.latest("revision")
+    return by_sentence(last.unpacked(), spans_of(last.sentence_offsets or []))
+
+
+def _lacks_answers(now: dict[Span, SentenceLabel], as_submitted: dict[Span, SentenceLabel]) -> bool:
+    unanswered = [sentence for sentence, label in now.items() if not label.answer and sentence not in as_submitted]
+    return any(label.answer and overlap(span, other) for span in unanswered for other, label in as_submitted.items())
+
+
+def _disputes_carried_over(disputes: set[Item], old: Document, sentences: list[Span]) -> set[Item]:
+    def is_open(sentence: Span) -> bool:
+        return any(sentence_item(old, index) in disputes for index in parts_of(sentence, old))
+
+    return disputes | {Item("sentence", (sentence,)) for sentence in sentences if is_open(sentence)}
+
+
+def _move_work(assignment: Assignment, old: Document, sentences: list[Span], submitted: Annotation | None) -> None:
+    all_submitted = assignment.revision == assignment.submitted_revision
+    if assignment.draft:
+        draft = msgspec.convert(assignment.draft, Draft)
+        if submitted and all_submitted:
+            decisions = asdict(decisions_in(submitted))
+        else:
+            labels = carried_over(draft.labels(), old, sentences, asked_again=True)
+            decisions = {name: getattr(labels, name) for name in Decisions.__struct_fields__}
+        assignment.draft = msgspec.to_builtins(replace(draft, **decisions))
+    if predicted := assignment.predicted:
+        scores = [max(predicted.bias[index] for index in parts_of(sentence, old)) for sentence in sentences]
+        assignment.prediction = pack(replace(predicted, bias=scores))
+    assignment.revision += 1  # so that an open page's next save is a conflict
+    assignment.writer = ""
+    if all_submitted:
+        assignment.submitted_revision = assignment.revision
+    assignment.save(update_fields=["state", "draft", "prediction", "revision", "submitted_revision", "writer"])

@@ -8,6 +8,8 @@ from typing import Any, Literal
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
+FIRST_SOURCE = "source_as_imported"  # the column that keeps an outlet's name when it gets another
+
 
 class Span(Struct, frozen=True, order=True, gc=False):
     start: int
@@ -77,6 +79,7 @@ class Provenance(Struct):
     relations: list[Tally]
     leaning: Tally | None
     tied_relations: int = 0
+    assisted: bool | UnsetType = UNSET  # true if anyone, a reviewer too, had seen suggestions
 
 
 class Labels(Graph, kw_only=True):

@@ -4,7 +4,7 @@ It shares no code with the product. An item is a sentence's (start, end), or LEA
 """
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import permutations
 
 BIASED, NEUTRAL, NOT_CONTENT, LEANING = "biased", "not biased", "not content", "leaning"
@@ -17,7 +17,7 @@ class Answers:
     given: dict
     untouched: set = field(default_factory=set)
     as_submitted: dict = field(default_factory=dict)  # each item's answer, and whether it was untouched
-    blind_version: "Answers | None" = None
+    last_blind: dict | None = None  # what its author last submitted blind, on the sentences that there were then
     saw_scores: bool = False  # of a ruling
 
     def origin_of(self, item):
@@ -52,8 +52,7 @@ class Article:
             return
         new = Answers("blind" if blind else "assisted", given, untouched)
         new.as_submitted = {item: (given.get(item), item in untouched) for item in self.sentences}
-        if before and not blind:
-            new.blind_version = before if before.origin == "blind" else before.blind_version
+        new.last_blind = self.on_every_item(given) if blind else before and before.last_blind
         self.people[name] = new
 
     def rule(self, name, changes):
@@ -62,13 +61,33 @@ class Article:
         if before and not before.saw_scores and before.given == given:
             if self.overruled == self.dissent(tied=False):
                 return
-            self.ruling = replace(before)
+            saw_scores = False
         else:
-            self.ruling = Answers("adjudicated", given, saw_scores=name in self.saw_scores)
-            if before and self.ruling.saw_scores:
-                self.ruling.blind_version = before.blind_version if before.saw_scores else before
+            saw_scores = name in self.saw_scores or bool(before and before.saw_scores)
+        self.ruling = Answers("adjudicated", given, saw_scores=saw_scores)
+        self.ruling.last_blind = before and before.last_blind if saw_scores else self.on_every_item(given)
         self.ruling.as_submitted = {item: (given.get(item), False) for item in self.sentences}
         self.overruled = self.dissent(tied=False)
+
+    def on_every_item(self, given):
+        return {item: given.get(item) for item in (*self.sentences, LEANING)}
+
+    def blind_version(self, answers):
+        """Of someone who has seen more since, on the sentences that there are now."""
+        if not answers.last_blind:
+            return None
+        given = {LEANING: answers.last_blind[LEANING]}
+        for start, end in self.sentences:
+            parts = [
+                a for item, a in answers.last_blind.items() if item != LEANING and item[0] < end and start < item[1]
+            ]
+            said = set(parts) - {NOT_CONTENT} or set(parts)
+            given[start, end] = BIASED if BIASED in said else said.pop() if len(said) == 1 else None
+        return Answers("blind", {item: answer for item, answer in given.items() if answer})
+
+    def independent(self):
+        people = self.people.items()
+        return {name: each if each.origin == "blind" else self.blind_version(each) or each for name, each in people}
 
     def settled(self, item):
         """The answer, its origin and the votes that are shown with it."""
@@ -103,10 +122,7 @@ class Article:
         """The sentences `old` become `new`."""
         disputes, results = self.disputes, {item: self.settled(item)[0] for item in old}
         for each in self.everyone:
-            for version in filter(None, (each, each.blind_version)):
-                asked_again = version is each and any(each is person for person in self.people.values())
-                history = version.as_submitted if version is each else {}
-                _carry_over(version, old, new, asked_again, history, results)
+            _carry_over(each, old, new, any(each is person for person in self.people.values()), results)
         place = self.sentences.index(old[0])
         self.sentences[place : place + len(old)] = new
         if self.ruling:
@@ -114,14 +130,13 @@ class Article:
             self.overruled = {answer for answer in self.dissent(tied=False) if answer[0] not in still_open}
 
     def blind_people(self):
-        versions = {name: each.blind_version or each for name, each in self.people.items()}
-        return {name: each for name, each in versions.items() if each.origin == "blind"}
+        return {name: each for name, each in self.independent().items() if each.origin == "blind"}
 
     def blind_votes(self, item):
         people = [each.given[item] for each in self.blind_people().values() if item in each.given]
         ruling = self.ruling if self.blind_people() or self.from_file or not self.people else None
         if ruling and ruling.saw_scores and len(set(people)) < 2:
-            ruling = ruling.blind_version
+            ruling = self.blind_version(ruling)
         if ruling and item in ruling.given:
             return [ruling.given[item]]
         return people or ([self.from_file.given[item]] if self.from_file and item in self.from_file.given else [])
@@ -140,7 +155,7 @@ class Article:
         return biased, sum(1 - given.count(NOT_CONTENT) / len(given) for given in labelled)
 
 
-def _carry_over(answers, old, new, asked_again, history, results):
+def _carry_over(answers, old, new, asked_again, results):
     parts = [(answers.given.pop(item, None), item in answers.untouched) for item in old]
     answers.untouched -= set(old)
     if answers.origin == "adjudicated" and any(answer for answer, _ in parts):
@@ -156,7 +171,7 @@ def _carry_over(answers, old, new, asked_again, history, results):
     left_alone = [untouched for given, untouched in content if given == answer]
     untouched = answer and (all(left_alone) if answer == BIASED else any(left_alone))
     for item in new:
-        restored, was_untouched = history.get(item, (answer, untouched))
+        restored, was_untouched = answers.as_submitted.get(item, (answer, untouched))
         if restored:
             answers.given[item] = restored
         if was_untouched:
@@ -178,7 +193,7 @@ def alpha(articles, origin):
     """Krippendorff's for sentences, from its definition, and the number of articles that it rests on."""
     units, count = [], 0
     for article in articles:
-        versions = [each.blind_version or each for each in article.people.values()]
+        versions = article.independent().values()
         ratings = [
             [
                 each.given[item]

@@ -96,6 +96,7 @@ def test_pages_show_nothing_until_asked_and_cost_nothing(project, member, awaite
     [exported] = lead.post(f"{PAGES}do/download/", {"keep_blind": "true"}).getvalue().splitlines()
     for shown in (json.loads(exported), lead.read(f"articles/{awaited}/", keep_blind=True)):
         assert (shown["prediction"], shown["annotations"], shown["labels"]) == (None, [], None)
+    assert lead.get(f"{API}export/?keep_blind=true&label=right").getvalue() == b""
     lead.label(False, False)
     assert (own_annotation(project, lead).suggestions_shown, rate(lead)) == (False, (0.25, 1))
     assert "81%" in lead.get(PAGES + pages[0]).text
@@ -161,3 +162,34 @@ def test_what_was_never_shown_costs_nothing(project, member, add_articles):
     lead.label(True, False)
     assert not own_annotation(project, lead).suggestions_shown
     assert take_training_set(project).answered == [article.pk]
+
+
+def test_someone_alone_merges_sentences_and_keeps_their_blind_labels(project, member, add_articles):
+    configure(project, blind_share=1)
+    [article], lead = add_articles([0.5] * 3, text="Talks failed. Drivers struck. Fares rose."), member("admin")
+    work = lead.label(False, True, False)
+    lead.get(f"{PAGES}articles/{article.pk}/")
+    lead.call("POST", f"articles/{article.pk}/merge/", start=0)
+    lead.submit(work, bias=[True, False], revision=lead.take()["revision"])
+    assert rate(lead) == (0.5, 1)
+    lead.call("POST", f"articles/{article.pk}/split/", start=0, before="Drivers")
+    assert (own_annotation(project, lead).blind_submission.bias, rate(lead)) == ([False, True, False], (0.33333, 1))
+
+
+def test_the_list_hides_a_few_imported_labels_from_someone_who_must_label_the_rest(project, member, add_articles):
+    configure(project, goal="measure")
+    add_articles(None, text="Talks failed. Drivers struck. Fares rose.", labels={"bias": [True, None, None]})
+    lead = member("admin")
+    assert "Others' labels are left out" in lead.get(f"{PAGES}articles/").text
+    lead.label(False, False, False)
+    assert rate(lead) == (0, 1)
+
+
+def test_labels_exported_without_their_authors_say_that_a_reviewer_saw_the_scores(member, awaited, write):
+    reviewer = member("reviewer")
+    reviewer.read(f"articles/{awaited}/")
+    route = f"articles/{awaited}/adjudication/"
+    reviewer.call("PUT", route, seen=reviewer.read(route)["seen"], answers={1: "biased"})
+    file = write("export.jsonl", reviewer.get(f"{API}export/?annotators=none").getvalue())
+    import_paths(copy := create_project("Copy"), [file])
+    assert not copy.outcomes.get().bias_is_blind

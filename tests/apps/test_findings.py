@@ -179,8 +179,13 @@ def test_a_part_that_came_in_a_file_is_no_random_sample(project, member, add_art
 
 def test_a_projects_own_export_imported_again_changes_no_finding(project, member, truth, write):
     label(admin := member("admin"), truth, 25)
+    choices = ("none", "names", "pseudonyms")
+    files = [
+        write(f"{c}.jsonl", admin.get(f"{API}export/", {"annotators": c, "keep_blind": True}).getvalue())
+        for c in choices
+    ]
+    work = admin.read("assignments/")["results"][0]
+    assert admin.submit(work, bias=[True] * COUNT, revision=1).status_code == 200
     before = admin.read("findings/")
-    for annotators in ("none", "names", "pseudonyms"):
-        file = write("export.jsonl", admin.get(f"{API}export/", {"annotators": annotators}).getvalue())
-        assert import_paths(project, [file]).report["annotations"] == 0
+    assert [import_paths(project, [file]).report["annotations"] for file in files] == [0] * 3
     assert admin.read("findings/") == before

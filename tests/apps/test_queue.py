@@ -6,12 +6,15 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from slantlab_annotations.imports.importing import import_paths
 from slantlab_annotations.labelling import pool
 from slantlab_annotations.labelling.models import Assignment
 from slantlab_annotations.labelling.queue import next_assignment
 from slantlab_annotations.predictions import analysis
 from slantlab_ml.select.doubt import doubts
-from tests.apps.conftest import configure, documents, run_jobs
+from tests.apps.conftest import configure, documents, run_jobs, text_of
+from tests.samples import jsonl
+from tests.system.running import wait_for
 
 SCORES = [0.6, 0.4]
 
@@ -144,3 +147,30 @@ def test_a_measuring_project_serves_a_blind_stratified_sample_and_stores_its_pro
     sampled = Counter((d.source, d.inclusion_probability) for d in documents(project) if d.labels)
     assert sampled == {("Small", 4 / 10): 4, ("Large", 8 / 40): 8}
     assert "already stratified" in member("admin").call("PATCH", "settings/", stratify_by="year").json()["detail"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_importing_labels_and_asking_for_work_do_not_deadlock(project, member, add_articles, write):
+    add_articles(SCORES)
+    user, asked = member("annotator").user, []
+    file = write("labels.jsonl", jsonl({"title": "Article 0", "text": text_of(0), "labels": {"bias": [True, False]}}))
+
+    def ask():
+        try:
+            return next_assignment(project, user)
+        finally:
+            connection.close()
+
+    def someone_waits():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT count(*) FROM pg_locks WHERE NOT granted")
+            return cursor.fetchone()[0]
+
+    with ThreadPoolExecutor(1) as threads:
+
+        def midway(*progress):
+            asked.append(threads.submit(ask))
+            wait_for(someone_waits)
+
+        assert import_paths(project, [file], progress=midway).report["annotations"] == 1
+    assert asked[0].result().article.title == "Article 0"

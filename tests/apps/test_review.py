@@ -3,7 +3,9 @@ import re
 
 import pytest
 
+from slantlab_annotations.labelling.changes import changing
 from slantlab_annotations.labelling.models import Annotation
+from slantlab_ml.study.blind import compared_annotations
 from tests.apps.conftest import API, EVENTS, PAGES, configure, documents, run_jobs
 
 
@@ -345,3 +347,42 @@ def test_a_split_after_two_people_have_labelled_asks_both_again(project, pair):
     assert reviewer.call("POST", f"articles/{key}/split/", start=0, before="failed").status_code == 204
     assert [first.take()["draft"]["bias"], second.take()["draft"]["bias"]] == [[None, None, False], [None, None, True]]
     assert (in_review(reviewer), reviewer.read("articles/")["results"][0]["sentences"]) == (False, 3)
+
+
+def test_a_second_reviewer_does_not_make_a_correction_blind(member, pair):
+    key, first, second, reviewer = pair
+    first.label(False, False, leaning="left")
+    second.label(False, False, leaning="right")
+    reviewer.read(f"articles/{key}/")
+    rule(reviewer, key, Talks="biased")
+    rule(admin := member("admin"), key, leaning="left")
+    assert admin.read("findings/", scope="corpus")["figures"][0]["value"] == 0
+
+
+def mark_furniture(project, key, *sentences):
+    with changing(project, [key], sentences=True):
+        project.articles.filter(pk=key).update(not_content=sentences)
+
+
+def test_page_furniture_moves_no_question_and_is_no_disagreement(project, pair):
+    key, first, second, reviewer = pair
+    first.label(True, True)
+    second.label(False, False)
+    case = reviewer.read(route := f"articles/{key}/adjudication/")
+    mark_furniture(project, key, 0)
+    reviewer.call("PUT", route, seen=case["seen"], answers={1: "biased"})
+    [document] = documents(project)
+    assert (document.labels.bias, in_review(reviewer)) == ([None, True], False)
+    assert sorted(made.bias[1] for made in compared_annotations(document) if made.bias[0] is None) == [False, True]
+
+
+def test_a_gold_check_does_not_take_an_article_from_someone_who_is_due(project, member, add_articles, monkeypatch):
+    configure(project, overlap=3, overlap_share=1, gold_share=0.5)
+    monkeypatch.setattr("slantlab_annotations.labelling.drawing.chance.random", lambda: 0)
+    [article], reviewer = add_articles([0.6, 0.4]), member("reviewer")
+    for name in "ab":
+        member("annotator", name).label(True, False)
+    route = f"articles/{article.pk}/adjudication/"
+    reviewer.call("PUT", route, seen=reviewer.read(route)["seen"], gold=True)
+    member("annotator", "c").label(True, True)
+    assert reviewer.read("articles/")["results"][0]["people"] == 3

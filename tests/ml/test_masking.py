@@ -24,6 +24,8 @@ from slantlab_ml.study.masking import for_display, mask_outlet
         ("CNN (Web News)", "", "([CNN]) Write to @[danacnn] or @[CNNPolitics]."),
         ("Associated Press", "", "([AP]) @apple and @[AP_Jo] saw it."),
         ("Harbour Courier", "", "Senior [Harbour Courier] staff, such as @[jo_harbourcourier], told the [Courier]."),
+        ("HuffPost UK", "", "The [Huffington Post] is at twitter.com/[HuffPostPol] and on [HuffPostLive]."),
+        ("Fox News", "", "VICENTE FOX spoke. Vicente\u00a0Fox left. WATCH [FOX] NOW."),
         ("", "", "Nothing @here."),
     ],
 )
@@ -32,6 +34,12 @@ def test_only_the_outlet_is_masked_and_no_mask_shows_its_length(source, url, tex
     masked = mask_outlet(Document(text=plain, source=source, url=url), plain)
     assert for_display(masked) == re.sub(r"\[.*?\]", "████", text)
     assert (len(masked), "██" in masked) == (len(plain), False)
+
+
+def test_a_headlines_capitals_make_no_first_name_and_a_renamed_outlet_stays_hidden():
+    article = Document(text="Vicente Fox spoke.", source="Harbour Media", meta={"source_as_imported": "Fox News"})
+    titles = [for_display(mask_outlet(article, title)) for title in ("Mayor Slams Fox Over Poll", "Vicente Fox Speaks")]
+    assert titles == ["Mayor Slams ████ Over Poll", "Vicente Fox Speaks"]
 
 
 @given(st.text(max_size=12), st.lists(st.sampled_from(["Fox", "News", " ", "@", "The ", "Mr. ", "(", "é", "\n"])))

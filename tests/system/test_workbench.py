@@ -274,3 +274,16 @@ def test_unsent_work_survives_a_reviewers_split(bench, api):
     expect(page.locator("#saved")).to_have_text("Saved")
     assert looks(page) == [None, None, "neutral", "unsure", None]
     assert api.call("POST", f"{project}assignments/next/")["draft"]["unsure"] == [3]
+
+
+def test_a_submission_that_a_merge_overtook_says_that_it_is_not_submitted(bench, api):
+    page, project = bench()
+    reviewer = api.invite(project, "merger", "reviewer")
+    page.route("**/api/**", lambda route: route.abort())
+    press(page, "bbnn<Enter><Enter>")
+    [article] = reviewer.call("GET", f"{project}articles/")["results"]
+    reviewer.call("POST", f"{project}articles/{article['id']}/merge/", start=0)
+    page.unroute("**/api/**")
+    page.get_by_role("button", name="Keep this one").click()
+    expect(page.locator("#trouble")).to_contain_text("It is not submitted")
+    assert submitted(page, api, project)["labels"]["bias"] == [True, False, False]

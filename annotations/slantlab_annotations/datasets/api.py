@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Case, F, QuerySet, TextField, Value, When
+from django.db.models import Case, F, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Left
 from django.http import FileResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
@@ -97,12 +97,16 @@ class SnapshotState(Struct):
     job: JobState | None
 
 
+def _given_away(access: Access, query: Browsing | Download) -> Q:
+    """To be found by its label would tell an article's answers as surely as showing them."""
+    return answered_by_others(access) & may_label_blind(access) if query.label and query.keep_blind else Q()
+
+
 def browsed(access: Access, query: Browsing) -> tuple[QuerySet[Article], tuple[str, ...]]:
     articles, key = query.of(access.project), query.order.lstrip("-")
     if query.tells_of_labels or key == "score":
         articles = articles.exclude(pk__in=list(held_by(access)))
-    if query.label and query.keep_blind:
-        articles = articles.exclude(answered_by_others(access) & may_label_blind(access))
+    articles = articles.exclude(_given_away(access, query))
     if key == "id":
         return articles, (query.order,)
     if key == "score":
@@ -171,7 +175,7 @@ def export(access: Access, query: Download) -> StreamingHttpResponse:
     write, name, media_type = STREAMS[query.format]
     name = "-".join(filter(None, [access.project.slug, slugify(query.name), name]))
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    documents, _ = exported(access.project, query, shown_to=access)
+    documents, _ = exported(access.project, query, shown_to=access, without=_given_away(access, query))
     reveal(access, query.of(access.project), keep_blind=query.keep_blind)
 
     def pieces() -> Iterator[bytes]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from django.db import connection, transaction
+from django.db.models import Q
 from msgspec import UNSET
 from msgspec.structs import replace
 
@@ -48,13 +49,18 @@ def check_export(export: Export) -> None:
 
 
 def exported(
-    project: Project, export: Export, *, shown_to: Access | None = None, holdings: Holdings | None = None
+    project: Project,
+    export: Export,
+    *,
+    shown_to: Access | None = None,
+    without: Q | None = None,
+    holdings: Holdings | None = None,
 ) -> tuple[Iterator[Document], About]:
     """The documents are read as they are used, which should be within `one_moment`."""
     check_export(export)
     if export.q:
         complete_index(project)
-    guidelines, articles = project.guidelines.latest("version"), export.of(project)
+    guidelines, articles = project.guidelines.latest("version"), export.of(project).exclude(without or Q())
     about = About(
         project.name,
         project.settings.licence,

@@ -13,7 +13,7 @@ import msgspec
 from slantlab_annotations.formats.dates import is_missing, parse_date
 from slantlab_annotations.formats.reading import Choices, NoArticleError, PlacedError, Record
 from slantlab_ml.checks import LONGEST_TEXT, check_document, check_sentences
-from slantlab_ml.document import Document, Labels
+from slantlab_ml.document import FIRST_SOURCE, Document, Labels
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.sentences import split_sentences
 from slantlab_ml.study.resolution import resolve
@@ -21,7 +21,6 @@ from slantlab_ml.study.resolution import resolve
 DEEPEST_NESTING = 32
 LONGEST_NAME = 500  # of an outlet or a story, which are indexed
 SUMMARY_ONLY = "summary_only"
-FIRST_SOURCE = "source_as_imported"  # the column that keeps an outlet's name when it gets another
 
 # Within a field, the earlier name wins; the others stay as metadata.
 FIELD_NAMES = {

@@ -126,14 +126,17 @@ def _store_batch(record: Import, batch: Batch, report: Report) -> None:
                     copy.write_row((record.project_id, record.pk, key, place, *_values(document)))
     labelled = [(key, *placed) for key, placed in zip(identities, batch, strict=True) if placed[1].labels]
     if labelled:
-        _store_labels(record.project, labelled, report)
+        _store_labels(record, labelled, report)
 
 
-def _store_labels(project: Project, labelled: list[tuple[str, str, Document]], report: Report) -> None:
+def _store_labels(record: Import, labelled: list[tuple[str, str, Document]], report: Report) -> None:
     """Each document comes after its identity and its place."""
-    keys = list(project.articles.filter(identity__in=[key for key, *_ in labelled]).values_list("pk", flat=True))
-    with changing(project, keys):
-        stored = {article.identity: article for article in Article.objects.filter(pk__in=keys)}
+    project = record.project
+    batch_of = dict(project.articles.filter(identity__in=[key for key, *_ in labelled]).values_list("pk", "batch"))
+    if set(batch_of.values()) != {record.pk}:
+        project.lock()  # before any article that the queue can hand out, since it takes the two in that order
+    with changing(project, batch_of):
+        stored = {article.identity: article for article in Article.objects.filter(pk__in=batch_of)}
         made: dict[tuple[str, str], Annotation] = {}
         for key, place, document in labelled:
             try:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from django.db.models import Count
 from django.db.models.expressions import RawSQL
 
-from slantlab_annotations.formats.records import FIRST_SOURCE
 from slantlab_annotations.projects.models import Project
+from slantlab_ml.document import FIRST_SOURCE
 
 
 def rename_outlets(project: Project, sources: Sequence[str], into: str) -> int:

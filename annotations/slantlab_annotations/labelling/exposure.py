@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.articles.models import Article, Stage
-from slantlab_annotations.labelling.models import COUNTED, Annotation, Assignment, Exposure, State, Ticket
+from slantlab_annotations.labelling.models import COUNTED, Annotation, Assignment, Exposure, Outcome, State, Ticket
 from slantlab_annotations.projects.access import Access
 from slantlab_ml import document
 
@@ -70,9 +70,12 @@ def may_label_blind(access: Access) -> Q:
     unfinished = Exists(own.filter(Q(blind=True) | Q(state=State.OPEN)).exclude(state=State.SUBMITTED))
     open_to_them = Q(round=None) | Q(round__members=access.user)
     awaited = Exists(Ticket.objects.filter(open_to_them, article=OuterRef("pk"), blind=True, done=False))
-    undrawn = Q(stage=Stage.FRESH)
-    if settings.goal == "train" and not settings.blind_share:
-        undrawn &= ~Q(part="train")
+    # The measuring sample draws from all articles, and needs labels for any that has no blind ones yet.
+    undrawn = Q(~Exists(Outcome.objects.filter(pk=OuterRef("pk"), bias_is_blind=True)))
+    if settings.goal == "train":
+        undrawn &= ~Q(stage=Stage.DRAWN)
+        if not settings.blind_share:
+            undrawn &= ~Q(part="train")
     return Q(~seen_by(access.user)) & (Q(unfinished) | Q(~Exists(own)) & (Q(awaited) | undrawn))
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.labelling.drawing import chance, draw_ticket
 from slantlab_annotations.labelling.exposure import seen_by
-from slantlab_annotations.labelling.models import FINISHED, Annotation, Assignment, Selection, State, Ticket
+from slantlab_annotations.labelling.models import CHECKS, FINISHED, Annotation, Assignment, Selection, State, Ticket
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_annotations.projects.models import Project
 
@@ -38,7 +38,11 @@ def next_assignment(project: Project, user: User) -> Assignment | None:
     ticket = waiting.order_by(F("round").asc(nulls_last=True), "id").first()
     if not (ticket and ticket.round_id) and chance.random() < project.settings.gold_share:
         judged = Exists(Annotation.objects.filter(user=user, article=OuterRef("article")))
-        gold = project.outcomes.filter(unseen, ~judged, ~seen_by(user, "article"), gold=True, article__withdrawn=False)
+        awaited = Exists(
+            project.tickets.filter(article=OuterRef("article"), done=False).exclude(selected_by__in=CHECKS)
+        )
+        gold = project.outcomes.filter(gold=True, adjudicated=True, article__withdrawn=False)
+        gold = gold.filter(unseen, ~judged, ~awaited, ~seen_by(user, "article"))
         if article := gold.order_by("?").values_list("pk", flat=True).first():
             return _assign(project, user, article, None)
     while not ticket and (drawn := draw_ticket(project)):

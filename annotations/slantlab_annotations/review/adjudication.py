@@ -2,6 +2,7 @@
 
 from django.db.models import Exists, OuterRef, QuerySet
 from msgspec import Struct
+from msgspec.structs import replace
 
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.http import ConflictError, Id, Input
@@ -19,7 +20,7 @@ from slantlab_ml.document import Document, Span
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.relations import FAMILIES, NONE
 from slantlab_ml.study import resolution as rule
-from slantlab_ml.study.disputes import is_disputed, overruled_answers, views_of
+from slantlab_ml.study.disputes import Views, is_disputed, overruled_answers, views_of
 from slantlab_ml.study.items import LEANING, Answers, Item, answers_of, ruling_of, sentence_item, settled_answers
 from slantlab_ml.study.masking import for_display
 
@@ -46,7 +47,7 @@ class Case(Struct):
     questions: list[Question]  # on which the annotators differ
     others: list[Question]  # everything else that can be corrected
     gold: bool
-    saw_scores: bool  # then a correction of what all agree on changes the labels, but not the findings
+    saw_scores: bool  # you or an earlier reviewer did, so that findings ignore a correction of what all agree on
 
 
 class Ruling(Input):
@@ -99,7 +100,7 @@ def get_case(access: Access, key: int) -> Case:
         questions=[question for question in questions if is_disputed(question.views)],
         others=[question for question in questions if not is_disputed(question.views)],
         gold=Outcome.objects.filter(pk=key, gold=True).exists(),
-        saw_scores=has_seen_scores(access.user, article),
+        saw_scores=_knows_the_scores(access, article, document),
     )
 
 
@@ -114,7 +115,7 @@ def adjudicate(access: Access, key: int, body: Ruling) -> None:
             raise ConflictError("The article's annotations have changed since you opened it. Look at it again.")
         document = document_of(article, rows)
         ruling = ruling_of(_answers_after(body, access.project, document), document)
-        if has_seen_scores(access.user, article):
+        if _knows_the_scores(access, article, document):
             ruling = after_seeing(ruling, article)
         others = [made for made in document.annotations if made.annotator != rule.REVIEWER]
         revise([(article, ruling)], access.user, overruled=overruled_answers([*others, ruling], document))
@@ -133,6 +134,12 @@ def _rows(article: Article) -> list[Annotation]:
     return list(article.annotations.filter(COUNTED).select_related("user").order_by("author"))
 
 
+def _knows_the_scores(access: Access, article: Article, document: Document) -> bool:
+    """A ruling keeps the answers of the one before it, and with them whatever that one's reviewer had seen."""
+    inherited = any(made.annotator == rule.REVIEWER and made.suggestions_shown for made in document.annotations)
+    return inherited or has_seen_scores(access.user, article)
+
+
 def _is_own_ruling(row: Annotation, access: Access) -> bool:
     return row.author == rule.REVIEWER and row.user_id == access.user.pk and not row.carried_over
 
@@ -142,13 +149,16 @@ def _earlier_answers(document: Document) -> Answers:
     return answers_of(ruling, document) if ruling else {}
 
 
+def _all_views(document: Document) -> dict[Item, Views]:
+    return views_of(document.annotations, replace(document, not_content=[]))
+
+
 def _items(document: Document) -> list[Item]:
-    """Disagreements first. What only the ruling answers comes last, so that a new ruling moves no other's place."""
-    views = views_of(document.annotations, document)
+    """Disagreements first. Neither a new ruling nor a change in the page furniture moves any item's place."""
+    views = _all_views(document)
     others = [made for made in document.annotations if made.annotator != rule.REVIEWER]
     asked = {sentence_item(document, index) for index in range(len(document.sentences))} | {LEANING}
     asked |= {item for made in others for item in answers_of(made, document)}
-    asked -= {sentence_item(document, index) for index in document.furniture}
     items = sorted(asked, key=lambda item: (not is_disputed(views.get(item, {})), item.order()))
     return items + sorted(set(_earlier_answers(document)) - asked, key=Item.order)
 
@@ -173,7 +183,8 @@ def _options(project: Project, item: Item) -> list[str]:
 
 def _questions(project: Project, rows: list[Annotation], document: Document) -> list[Question]:
     names = {row.author: row.user.username if row.user else row.author for row in rows}
-    views = views_of(document.annotations, document)
+    views = _all_views(document)
+    furniture = {sentence_item(document, index) for index in document.furniture}
     majorities = settled_answers([made for made in document.annotations if made.annotator != rule.REVIEWER], document)
     earlier, still_open = _earlier_answers(document), disputes_in(rows, document)
     untouched = {
@@ -183,6 +194,8 @@ def _questions(project: Project, rows: list[Annotation], document: Document) -> 
     for place, item in enumerate(_items(document)):
         subject, before, after = _wording(item, document)
         given = views.get(item, {})
+        if item in furniture and not is_disputed(given):
+            continue
         questions.append(
             Question(
                 place=place,

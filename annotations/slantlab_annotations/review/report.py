@@ -21,8 +21,8 @@ from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.summaries import recall, remember
 from slantlab_ml.document import HELD_OUT, Annotation, Document
 from slantlab_ml.progress import Progress
+from slantlab_ml.study.blind import compared_annotations
 from slantlab_ml.study.figure import Agreement, Figure, PairAgreement
-from slantlab_ml.study.resolution import people_of
 
 FEWEST_CHECKS = 3  # gold articles
 _SURELY_BIASED, _SURELY_NOT, _MOST_DOUBTED = 0.65, 0.05, 50
@@ -91,7 +91,7 @@ def write_report(job: Job, progress: Progress) -> str:
     articles, doubted, marks = list[list[Annotation]](), list[Doubted](), defaultdict[str, list[list[bool]]](list)
     for article, document in each_document(in_use(project).filter(Q(outcome__people__gt=0) | Q(outcome__judged__gt=0))):
         progress("Reading the annotations", len(articles), 0)
-        articles.append(people_of(document.annotations))
+        articles.append(compared_annotations(document))
         doubted = sorted([*doubted, *_doubted(article.pk, document)], key=lambda d: -abs(d.score - d.biased))[
             :_MOST_DOUBTED
         ]
@@ -150,7 +150,7 @@ def _person(name: str, work: list[Annotation], checks: list[list[bool]]) -> Pers
     shown = [
         (label == suggested, index in untouched)
         for made in work
-        if made.suggestions_shown and not made.blind_submission
+        if made.suggestions_shown
         for untouched in [set(made.untouched)]
         for index, (label, suggested) in enumerate(zip(made.bias, made.suggested, strict=False))
         if label is not None

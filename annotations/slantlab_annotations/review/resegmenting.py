@@ -9,7 +9,7 @@ from slantlab_annotations.jobs.queue import request_job
 from slantlab_annotations.labelling import models
 from slantlab_annotations.labelling.models import COUNTED, FINISHED, Assignment, State
 from slantlab_annotations.labelling.outcomes import disputes_in, document_of
-from slantlab_annotations.labelling.revisions import revise
+from slantlab_annotations.labelling.revisions import last_blind_submission, revise
 from slantlab_annotations.labelling.rounds import annotators_of
 from slantlab_annotations.labelling.saving import Decisions, Draft, decisions_in
 from slantlab_annotations.predictions.packing import pack
@@ -34,6 +34,8 @@ def resegment(article: Article, sentences: list[Span]) -> None:
         made, as_submitted = row.unpacked(), _as_submitted(row)
         asked_again = row.user_id in members and row.counts and not made.adjudicated
         moved[row.author] = carried_over(made, old, sentences, asked_again=asked_again, as_submitted=as_submitted)
+        if made.blind_submission and (blind := last_blind_submission(article, row.author)):
+            moved[row.author].blind_submission = blind
         if asked_again and _lacks_answers(by_sentence(moved[row.author], sentences), as_submitted):
             incomplete.add(row.author)
 

@@ -1,7 +1,6 @@
 """How far people agree with each other, and how much more they agree with a model when they see it.
 
-Everything is of their own annotations, before adjudication, and of a blind submission rather than of a later revision
-that was not blind. Intervals leave out one group of articles at a time.
+Everything is of their own annotations, before adjudication. Intervals leave out one group of articles at a time.
 """
 
 import math
@@ -127,7 +126,7 @@ def anchoring(articles: Sequence[Article]) -> dict[str, list[Figure]]:
         "Leaning": lambda m: [m.leaning == m.suggested_leaning] if m.leaning and m.suggested_leaning else [],
     }
     return {
-        task: _gap([[m for m in _own_views(a) if m.blind_by_lot] for a in articles], of) for task, of in matches.items()
+        task: _gap([[m for m in people_of(a) if m.blind_by_lot] for a in articles], of) for task, of in matches.items()
     }
 
 
@@ -157,7 +156,7 @@ def _gap(articles: Sequence[Article], matches: Callable[[Annotation], list[bool]
 def _kinds_of_work(articles: Sequence[Article]) -> dict[str, list[Article]]:
     """Blind and assisted work are never mixed, since a suggestion makes people agree."""
     kinds: dict[tuple[str, bool], list[Article]] = {("", False): [], ("", True): []}
-    for people in map(_own_views, articles):
+    for people in map(people_of, articles):
         for name in {"", *(made.round or "" for made in people)}:
             for shown in (False, True):
                 alike = [made for made in people if made.suggestions_shown == shown and name in ("", made.round)]
@@ -167,10 +166,6 @@ def _kinds_of_work(articles: Sequence[Article]) -> dict[str, list[Article]]:
         ("Assisted" if shown else "Blind") + (f", in {name}" if name else ""): shared
         for (name, shown), shared in sorted(kinds.items())
     }
-
-
-def _own_views(article: Article) -> list[Annotation]:
-    return [made.independent for made in people_of(article)]
 
 
 def _shared(article: Article, answers: Answers) -> dict[Any, list[tuple[str, Any]]]:

@@ -31,6 +31,15 @@ def blind_annotations(document: Document) -> list[Annotation]:
     return [*blind, *(_apart_from_the_model(ruling, blind, document) for ruling in rulings)]
 
 
+def compared_annotations(document: Document) -> list[Annotation]:
+    """What agreement is taken on: each person's own view, blind where there is one, without the page furniture."""
+    furniture = document.furniture
+    return [
+        replace(made, bias=[None if index in furniture else label for index, label in enumerate(made.bias)])
+        for made in (person.independent for person in rule.people_of(document.annotations))
+    ]
+
+
 def as_labelled_blind(document: Document) -> Document:
     if not any(made.suggestions_shown for made in document.annotations):
         return document

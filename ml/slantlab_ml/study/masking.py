@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from slantlab_ml.document import Document
+from slantlab_ml.document import FIRST_SOURCE, Document
 from slantlab_ml.outlets import MASK, is_ordinary_word, own_names, short_name, site_name
 
 # A hidden name is one block, and then as many invisible characters as keep the offsets.
@@ -52,7 +52,7 @@ _AMBIGUOUS = _SURNAMES | frozenset(
     star sun time times tribune vice week""".split()
 )
 _SOMETHING_ELSE = re.compile(r"Vice[- ](?:Pres|Chair|Adm|Min|Prem|Chanc)|Time Warner|Times Square|Atlantic (?:Oc|City)")
-_WORD_BEFORE = re.compile(r"(?<![\w'’.])([^\W\d_]{2,}|(?:Mr|Mrs|Ms|Dr|Sen|Rep|Gov|[A-Z])\.) \Z")
+_WORD_BEFORE = re.compile(r"(?<![\w'’.])([^\W\d_]{2,}|(?:Mr|Mrs|Ms|Dr|Sen|Rep|Gov|[A-Z])\.)[ \u00a0]\Z")
 _NO_FIRST_NAME = frozenset(
     """a about according after against also an and another are as asked at because before both but by contact despite
     during email even every ex exclusive follow for former from get had has have he how if in into is join joins last
@@ -65,7 +65,7 @@ _AS_AN_OUTLET_AFTER = re.compile(
     r" (?:analys|anchor|column|contributor|correspondent|editor|host|interview|magazine|poll|reporter|staff|tv)",
     re.IGNORECASE,
 )
-_HANDLE = re.compile(r"(?<=[@#])\w{2,40}")
+_HANDLE = re.compile(r"(?<=[@#])\w{2,40}|(?<=\.com/)\w{2,40}|\b[A-Z][a-z]{1,20}[A-Z]\w{1,30}")
 _HANDLE_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TELLING_LENGTH = 6  # letters, from which a name inside a handle is no accident
 
@@ -78,9 +78,12 @@ class _Names:
 
 def mask_outlet(document: Document, text: str) -> str:
     """`text` is the article's, or its title. It keeps its length, so that offsets hold, but no mask shows its own."""
-    names = _names(document.source, site_name(document))
+    spans = []
+    for source in {document.source, str(document.meta.get(FIRST_SOURCE, document.source))}:
+        names = _names(source, site_name(document))
+        spans += [*_mentions(names, text, document.text), *_handles(names, text)]
     pieces, end = [], 0
-    for start, stop in sorted([*_mentions(names, text), *_handles(names, text)]):
+    for start, stop in sorted(spans):
         if start >= end:
             pieces += [text[end:start], MASK, _FILLER * (stop - start - 1)]
         elif stop > end:
@@ -94,12 +97,12 @@ def for_display(masked: str) -> str:
     return _HIDDEN.sub(4 * MASK, masked)
 
 
-def _mentions(names: _Names, text: str) -> Iterator[tuple[int, int]]:
+def _mentions(names: _Names, text: str, body: str) -> Iterator[tuple[int, int]]:
     found = [name for pattern in names.patterns for name in pattern.finditer(text) if not is_ordinary_word(name)]
     doubtful = {name for name in found if _may_be_something_else(name)}
     # After "Vicente Fox", a bare "Fox" is the man, and a mask on it would only give the outlet away.
-    in_longer_names = set(filter(_ends_a_longer_name, doubtful))
-    surnames = {name[0] for name in in_longer_names if name[0].lower() in _SURNAMES}
+    in_longer_names = {name for name in doubtful if _ends_a_longer_name(name, body)}
+    surnames = {name[0] for name in in_longer_names if name[0].istitle() and name[0].lower() in _SURNAMES}
     for name in found:
         is_a_name = name in in_longer_names or (name in doubtful and name[0] in surnames)
         if not is_a_name and not _SOMETHING_ELSE.match(text, name.start()):
@@ -107,14 +110,17 @@ def _mentions(names: _Names, text: str) -> Iterator[tuple[int, int]]:
 
 
 def _may_be_something_else(name: re.Match[str]) -> bool:
-    if not name[0].istitle() or name[0].lower() not in _AMBIGUOUS:
+    if name[0].islower() or name[0].lower() not in _AMBIGUOUS:
         return False
     return not (_AS_AN_OUTLET_BEFORE.search(_before(name)) or _AS_AN_OUTLET_AFTER.match(name.string, name.end()))
 
 
-def _ends_a_longer_name(name: re.Match[str]) -> bool:
+def _ends_a_longer_name(name: re.Match[str], body: str) -> bool:
     word = _WORD_BEFORE.search(_before(name))
-    return bool(word and word[1][0].isupper() and not word[1][1].isupper() and word[1].lower() not in _NO_FIRST_NAME)
+    if not word or not word[1][0].isupper() or word[1].lower() in _NO_FIRST_NAME:
+        return False
+    # In a headline or in capitals, any word may look like a first name, so the body must have the two together.
+    return f"{word[1].title()} {name[0].title()}" in body.replace("\u00a0", " ")
 
 
 def _before(name: re.Match[str]) -> str:
@@ -145,7 +151,9 @@ def _run_together(name: str) -> str:
 def _names(source: str, site: str) -> _Names:
     given = {_run_together(short_name(source)), _run_together(source), _run_together(site)} - {""}
     outlets = (line.split(", ") for line in _ALIASES.strip().splitlines())
-    aliases = next((names for names in outlets if not given.isdisjoint(map(_run_together, names))), [])
+    words = short_name(source).split()
+    known_as = given | {_run_together("".join(words[:count])) for count in range(1, len(words))}  # "HuffPost UK"
+    aliases = next((names for names in outlets if not known_as.isdisjoint(map(_run_together, names))), [])
     patterns = [own_names(source, site), own_names(aliases[0], "") if aliases else None]
     if aliases:
         # An abbreviation counts only in capitals, or else "Lat" and "Ft" would go too.

@@ -10,6 +10,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+from msgspec import UNSET
+
 from slantlab_ml.document import Annotation, Document, Labels, Origin, Provenance, Span, Tally
 from slantlab_ml.events.corrections import EdgeKey, edges_by_span, indexed
 
@@ -94,6 +96,7 @@ def resolve(annotations: Sequence[Annotation], document: Document) -> Labels | N
             [edges[key].tally for key in edges_by_span(graph)],
             leaning.tally if leaning else None,
             sum(settled.answer is None for settled in edges.values()),
+            any(made.suggestions_shown for made in annotations) or UNSET,
         ),
     )
 

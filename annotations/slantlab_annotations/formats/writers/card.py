@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from slantlab_annotations.formats.writers.losses import Losses
 from slantlab_ml.document import Annotation, Document
 from slantlab_ml.leaning.settings import DEFAULT_LABELS
+from slantlab_ml.study.blind import compared_annotations
 from slantlab_ml.study.figure import Figure
 from slantlab_ml.study.resolution import people_of
 
@@ -62,7 +63,7 @@ class Contents:
         self.chosen.update(made.selected_by or "not recorded" for made in people)
         self.blind += sum(not made.suggestions_shown for made in people)
         if len(people) > 1:
-            self.shared.append([_for_agreement(made.independent) for made in people])
+            self.shared.append(list(map(_for_agreement, compared_annotations(document))))
 
 
 def _for_agreement(made: Annotation) -> Annotation:

@@ -1,5 +1,5 @@
 /** @import { Kept, Span, Work } from "./types.js" */
-import { decisionsFrom, keyOf, labelsFrom } from "./labels.js";
+import { decisionsFrom, labelsFrom } from "./labels.js";
 
 /**
  * Work that the server has not acknowledged, in the browser's storage. Each page has a key of its own there, so that
@@ -48,19 +48,17 @@ export class KeptWork {
 }
 
 /**
- * A draft that was made before a reviewer split or merged sentences. Those that changed take what the server has.
+ * A draft that was made before a reviewer split or merged sentences. A merged one keeps what its parts agree on.
  * @param {Kept["draft"]} draft
  * @param {Span[]} sentences the ones that it was made on
  * @param {Work} work
  */
 export function onNewSentences(draft, sentences, work) {
-  const [mine, theirs] = [labelsFrom({ ...work, sentences }, draft), labelsFrom(work, work.draft)];
-  const places = new Map(sentences.map((sentence, index) => [keyOf(sentence), index]));
-  /** @type {<T>(own: T[], otherwise: T[]) => T[]} */
-  const moved = (own, otherwise) => work.sentences.map((sentence, index) => {
-    const place = places.get(keyOf(sentence));
-    return place === undefined ? otherwise[index] : own[place];
+  const mine = labelsFrom({ ...work, sentences }, draft);
+  /** @type {<T>(values: T[]) => (T | null)[]} */
+  const moved = (values) => work.sentences.map(({ start, end }) => {
+    const parts = values.filter((_, index) => start <= sentences[index].start && sentences[index].end <= end);
+    return new Set(parts).size === 1 ? parts[0] : null;
   });
-  const labels = { ...mine, answers: moved(mine.answers, theirs.answers), quoted: moved(mine.quoted, theirs.quoted) };
-  return { ...decisionsFrom(labels), seconds: draft.seconds };
+  return { ...decisionsFrom({ ...mine, answers: moved(mine.answers), quoted: moved(mine.quoted) }), seconds: draft.seconds };
 }

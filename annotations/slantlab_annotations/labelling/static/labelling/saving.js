@@ -48,6 +48,7 @@ export class Saver {
     // The server may be one save further than the copy says, if that page never heard the answer.
     if (kept.revision === work.revision || kept.writer === work.writer) this.change(this.pending);
     else [this.state, this.revision] = ["conflict", kept.revision];
+    if (kept.submission && !sameSentences) this.#refusal = "It is not submitted, since a reviewer changed some sentences. Look them over, and submit again.";
   }
 
   /** Whether leaving the page now would lose work, or put off a submission. */

@@ -193,3 +193,13 @@ def test_labels_exported_without_their_authors_say_that_a_reviewer_saw_the_score
     file = write("export.jsonl", reviewer.get(f"{API}export/?annotators=none").getvalue())
     import_paths(copy := create_project("Copy"), [file])
     assert not copy.outcomes.get().bias_is_blind
+
+
+@pytest.mark.parametrize("nothing", ["q=walrus", "q=---", "source=Nobody", "column=year&value=none"])
+def test_an_export_of_no_articles_is_empty_and_costs_nothing(project, member, awaited, nothing):
+    run_jobs("search")
+    lead = member("admin")
+    assert lead.get(f"{API}export/?{nothing}").getvalue() == b""
+    assert lead.read(f"articles/?{nothing}")["results"] == []
+    assert lead.get(f"{PAGES}articles/?{nothing}&keep_blind=false").status_code == 200
+    assert not project.articles.get().exposures.filter(user=lead.user).exists()

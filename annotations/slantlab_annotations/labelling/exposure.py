@@ -101,7 +101,8 @@ def reveal(access: Access, articles: QuerySet[Article], *, scores: Q = HAS_SCORE
         scores &= ~may_correct_blind(access)
     news = (scores & Q(~seen_by(access.user, scores=True))) | (answered_by_others(access) & Q(~seen_by(access.user)))
     rows = articles.filter(news).annotate(with_scores=ExpressionWrapper(scores, BooleanField()))
-    query, parameters = rows.order_by().values_list("pk", "with_scores").query.get_compiler("default").as_sql()
+    shown = rows.order_by().values_list("pk", "with_scores").query
+    query, parameters = shown.get_compiler("default", elide_empty=False).as_sql()  # also where no row can match
     with connection.cursor() as cursor:
         cursor.execute(
             f"""INSERT INTO labelling_exposure (user_id, article_id, scores)

@@ -11,7 +11,7 @@ from slantlab_annotations.accounts.models import User
 from slantlab_annotations.articles.columns import article_count, columns_of, sizes_by
 from slantlab_annotations.datasets import api as datasets
 from slantlab_annotations.datasets.filters import STATUSES
-from slantlab_annotations.http import Paging
+from slantlab_annotations.http import Page, Paging
 from slantlab_annotations.jobs.models import ACTIVE, BEHIND_THE_SCENES, Kind
 from slantlab_annotations.jobs.workers import unserved_queues
 from slantlab_annotations.labelling import api as labelling
@@ -93,16 +93,14 @@ def settings(access: Access) -> HttpResponse:
 def articles(access: Access, query: BrowsingBlind) -> HttpResponse:
     page = datasets.list_articles(access, query)
     is_filtered = bool(str(query)) or query.order.endswith("score")
-    matches = datasets.browsed(access, query)[0][: MOST_COUNTED + 1].count() if is_filtered else None
-    left_out = query.of(access.project).filter(answered_by_others(access), may_label_blind(access))
     return access.page(
         "overview/articles.html",
         page=page,
         query=query,
         total=article_count(access.project),
-        matches=matches,
+        matches=_matches(access, query, page) if is_filtered else None,
         most=MOST_COUNTED,
-        hiding=any(row.hidden for row in page.results) or (query.label and query.keep_blind and left_out.exists()),
+        hiding=any(row.hidden for row in page.results) or _leaves_some_out(access, query),
         outlets=sorted(filter(None, sizes_by(access.project, "source"))),
         statuses=STATUSES,
         columns=columns_of(access.project),
@@ -116,6 +114,19 @@ def articles(access: Access, query: BrowsingBlind) -> HttpResponse:
         labels=["biased", "not biased", *access.project.settings.leaning_labels],
         indexing=query.q and access.project.jobs.filter(ACTIVE, kind__in=[Kind.GROUPING, Kind.SEARCH]).exists(),
     )
+
+
+def _matches(access: Access, query: BrowsingBlind, page: Page[datasets.ArticleSummary]) -> int:
+    if not page.next and not page.previous:
+        return len(page.results)
+    # In order, the planner stops at the limit. Otherwise it may search every article first.
+    return len(datasets.browsed(access, query)[0].order_by("id").values("pk")[: MOST_COUNTED + 1])
+
+
+def _leaves_some_out(access: Access, query: BrowsingBlind) -> bool:
+    if not (query.label and query.keep_blind):
+        return False
+    return query.of(access.project).filter(answered_by_others(access), may_label_blind(access)).exists()
 
 
 @allow(READ_DATA)

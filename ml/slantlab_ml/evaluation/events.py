@@ -10,11 +10,13 @@ from msgspec.structs import replace
 
 from slantlab_ml.bundle import Bundle
 from slantlab_ml.corpora.events import read_event_corpora
-from slantlab_ml.corpora.files import find
+from slantlab_ml.corpora.files import MissingCorpusError, find
 from slantlab_ml.corpora.maven import read_official
+from slantlab_ml.corpora.model_labelled import read_stories
 from slantlab_ml.encoder.shared import shared_encoder
 from slantlab_ml.evaluation.coreference import coreference_scores
 from slantlab_ml.evaluation.folds import saved_as
+from slantlab_ml.evaluation.stories import evaluate_stories
 from slantlab_ml.evaluation.table import Row, Table, percent, prf
 from slantlab_ml.events.decode import clusters, link_scores
 from slantlab_ml.events.examples import EventExample
@@ -77,7 +79,16 @@ def evaluate_starter(root: Path, progress: Progress) -> list[Table]:
         *rows("MECI, listed pairs, unseen articles", "meci", "causal", view=_listed_pairs, keep=unseen)[:1],
         *rows("MAVEN-ERE extract, undirected", "maven", "causal")[:1],
     ]
-    return [Table("The starter's extractor on the test parts of its corpora", table, _NOTES)]
+    title = "The starter's extractor on the test parts of its corpora"
+    try:
+        stories = list(read_stories(root))
+    except MissingCorpusError as error:
+        return [Table(title, table, [*_NOTES, f"The model-labelled articles are left out. {error}"])]
+    validation, test = ([story for split, story in stories if split == part] for part in ("validation", "test"))
+    return [
+        Table(title, table, _NOTES),
+        evaluate_stories(starter.extractor, starter.encoder, validation, test, progress),
+    ]
 
 
 def evaluate_maven(root: Path, preset: Preset, progress: Progress) -> list[Table]:

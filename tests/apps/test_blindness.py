@@ -93,6 +93,8 @@ def test_pages_show_nothing_until_asked_and_cost_nothing(project, member, awaite
         assert not re.search(r"81%|>Biased<|1 of 2 biased|>right</s|labelled it <|Talks failed.</span> <", text), page
     assert "no longer count as blind" in lead.get(PAGES + pages[0]).text
     assert "0 of 1 article" in lead.get(PAGES + pages[3]).text
+    assert "Show them all the same" in lead.get(PAGES + pages[3]).text
+    assert "Show them all the same" not in lead.get(f"{PAGES}articles/?source=Nobody").text
     [exported] = lead.post(f"{PAGES}do/download/", {"keep_blind": "true"}).getvalue().splitlines()
     for shown in (json.loads(exported), lead.read(f"articles/{awaited}/", keep_blind=True)):
         assert (shown["prediction"], shown["annotations"], shown["labels"]) == (None, [], None)

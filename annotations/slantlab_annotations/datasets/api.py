@@ -97,7 +97,7 @@ class SnapshotState(Struct):
     job: JobState | None
 
 
-def _given_away(access: Access, query: Browsing | Download) -> Q:
+def given_away(access: Access, query: Browsing | Download) -> Q:
     """To be found by its label would tell an article's answers as surely as showing them."""
     return answered_by_others(access) & may_label_blind(access) if query.label and query.keep_blind else Q()
 
@@ -106,7 +106,7 @@ def browsed(access: Access, query: Browsing) -> tuple[QuerySet[Article], tuple[s
     articles, key = query.of(access.project), query.order.lstrip("-")
     if query.tells_of_labels or key == "score":
         articles = articles.exclude(pk__in=list(held_by(access)))
-    articles = articles.exclude(_given_away(access, query))
+    articles = articles.exclude(given_away(access, query))
     if key == "id":
         return articles, (query.order,)
     if key == "score":
@@ -175,7 +175,7 @@ def export(access: Access, query: Download) -> StreamingHttpResponse:
     write, name, media_type = STREAMS[query.format]
     name = "-".join(filter(None, [access.project.slug, slugify(query.name), name]))
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    documents, _ = exported(access.project, query, shown_to=access, without=_given_away(access, query))
+    documents, _ = exported(access.project, query, shown_to=access, without=given_away(access, query))
     reveal(access, query.of(access.project), keep_blind=query.keep_blind)
 
     def pieces() -> Iterator[bytes]:

@@ -25,7 +25,7 @@ from slantlab_annotations.projects.access import ENTER, MANAGE, READ_DATA, Acces
 from slantlab_annotations.projects.settings import Settings
 from slantlab_annotations.review.adjudication import waiting
 
-MOST_COUNTED = 10_000  # matches, so that a common word does not make the page read the whole project
+MOST_MATCHES = 10_000  # matches, so that a common word does not make the page read the whole project
 
 
 class BrowsingBlind(datasets.Browsing, kw_only=True):
@@ -99,7 +99,7 @@ def articles(access: Access, query: BrowsingBlind) -> HttpResponse:
         query=query,
         total=article_count(access.project),
         matches=_matches(access, query, page) if is_filtered else None,
-        most=MOST_COUNTED,
+        most=MOST_MATCHES,
         hiding=any(row.hidden for row in page.results) or _leaves_some_out(access, query),
         outlets=sorted(filter(None, sizes_by(access.project, "source"))),
         statuses=STATUSES,
@@ -120,13 +120,13 @@ def _matches(access: Access, query: BrowsingBlind, page: Page[datasets.ArticleSu
     if not page.next and not page.previous:
         return len(page.results)
     # In order, the planner stops at the limit. Otherwise it may search every article first.
-    return len(datasets.browsed(access, query)[0].order_by("id").values("pk")[: MOST_COUNTED + 1])
+    return len(datasets.browsed(access, query)[0].order_by("id").values("pk")[: MOST_MATCHES + 1])
 
 
 def _leaves_some_out(access: Access, query: BrowsingBlind) -> bool:
-    if not (query.label and query.keep_blind):
-        return False
-    return query.of(access.project).filter(answered_by_others(access), may_label_blind(access)).exists()
+    if left_out := datasets.given_away(access, query):
+        return query.of(access.project).filter(left_out).exists()
+    return False
 
 
 @allow(READ_DATA)

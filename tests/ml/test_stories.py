@@ -41,7 +41,7 @@ STORY = Story(Document(id="made-up", text=TEXT, sentences=split_sentences(TEXT))
 def test_the_file_is_whole_and_its_numbers_name_events():
     labelled = readings()
     assert Counter((reading.corpus, reading.part) for reading in labelled) == {
-        ("allsides", "train"): 1272,
+        ("allsides", "train"): 5112,
         ("emona", "train"): 170,
         ("emona", "test"): 80,
     }

@@ -1,10 +1,10 @@
 """Trains the models that ship in the package."""
 
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
-import torch
 
 from slantlab_ml.bias.model import BiasModel
 from slantlab_ml.bias.settings import BiasSettings
@@ -13,44 +13,47 @@ from slantlab_ml.bundle import Bundle
 from slantlab_ml.corpora.basil import read_basil
 from slantlab_ml.corpora.events import read_event_corpora
 from slantlab_ml.corpora.gum import read_gum
+from slantlab_ml.corpora.model_labelled import read_stories
 from slantlab_ml.discourse.segmenter import SegmentedPassage, Segmenter, train_segmenter
 from slantlab_ml.discourse.settings import SegmenterSettings
 from slantlab_ml.encoder.shared import SharedEncoder, shared_encoder
 from slantlab_ml.evaluation.folds import story_folds
+from slantlab_ml.evaluation.thresholds import choose_thresholds
 from slantlab_ml.events.model import Extractor
 from slantlab_ml.events.predict import extract
 from slantlab_ml.events.prepared import prepare_all
-from slantlab_ml.events.settings import TRIGGER, ExtractorSettings
-from slantlab_ml.events.train import by_task, train_extractor
+from slantlab_ml.events.settings import ExtractorSettings
+from slantlab_ml.events.story.extractor import StoryExtractor
+from slantlab_ml.events.train import train_extractor, train_parser
 from slantlab_ml.leaning.corpus import ByOutlet, allsides_for_training
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.settings import LeaningSettings
-from slantlab_ml.manifest import Component, Manifest, Settings, seen_list
+from slantlab_ml.manifest import STARTER, Component, Manifest, Settings, seen_list
 from slantlab_ml.metrics import average_precision
-from slantlab_ml.presets import QUICK, SEGMENTER_SCHEDULE
+from slantlab_ml.presets import PARSER_SCHEDULE, QUICK, SEGMENTER_SCHEDULE
 from slantlab_ml.progress import Progress, tracked
-from slantlab_ml.relations import FAMILIES
 from slantlab_ml.training.loop import Run
 
-# For each task, the corpus whose validation part sets the threshold, and the precision asked of it there:
-# a wrong edge costs an annotator more than a missing one. No threshold is below one half.
-_THRESHOLDS = {
-    TRIGGER: ("emona", 0.0),
-    "coreference": ("hieve", 0.6),
-    "temporal": ("narrativetime", 0.7),
-    "causal": ("maven", 0.4),
-    "subevent": ("hieve", 0.0),
-}
 _SMALL_CORPORA = ("hieve", "meci")  # seen twice an epoch
 _CALIBRATION_FOLDS = 5
 
+Trained = TypeVar("Trained")  # a head and its card
 
-def build_starter(root: Path, progress: Progress) -> Bundle:
+
+def build_starter(root: Path, keep: Collection[str], progress: Progress) -> Bundle:
+    """The heads in `keep` are taken from the starter that ships."""
     encoder = shared_encoder(QUICK.encoder, progress)
-    extractor, extractor_card = _extractor(root, encoder, progress)
-    bias, bias_card = _bias(root, encoder, extractor, progress)
-    segmenter, segmenter_card = _segmenter(root, encoder, progress)
-    leaning, leaning_card = _leaning(root, encoder, progress)
+    shipped = Bundle.load(STARTER, progress) if keep else None
+
+    def head(name: str, train: Callable[[], Trained]) -> Trained:
+        if name not in keep or not shipped:
+            return train()
+        return cast(Trained, (getattr(shipped, name), getattr(shipped.manifest, name)))
+
+    extractor, extractor_card = head("extractor", lambda: _extractor(root, encoder, progress))
+    bias, bias_card = head("bias", lambda: _bias(root, encoder, extractor, progress))
+    segmenter, segmenter_card = head("segmenter", lambda: _segmenter(root, encoder, progress))
+    leaning, leaning_card = head("leaning", lambda: _leaning(root, encoder, progress))
     manifest = Manifest(
         name="starter", extractor=extractor_card, bias=bias_card, segmenter=segmenter_card, leaning=leaning_card
     )
@@ -64,29 +67,26 @@ def _card(encoder: SharedEncoder, settings: Settings, **facts: Any) -> Component
 def _extractor(
     root: Path, encoder: SharedEncoder, progress: Progress
 ) -> tuple[Extractor, Component[ExtractorSettings]]:
-    corpora = read_event_corpora(root)
+    corpora, stories = read_event_corpora(root), list(read_stories(root))
     train = prepare_all(encoder, corpora["train"], progress, implied=True)
     train += [example for example in train if example.corpus in _SMALL_CORPORA]
+    train += prepare_all(encoder, [story.example() for part, story in stories if part == "train"], progress)
     # These two list positive pairs only, or mostly, and so cannot rank epochs.
     scorable = [
         example for example in corpora["validation"] if example.corpus not in ("maven-pairs", "causal-timebank")
     ]
-    validation = prepare_all(encoder, scorable, progress)
+    held_out = [story for part, story in stories if part == "validation"]
+    validation = prepare_all(encoder, [*scorable, *(story.example() for story in held_out)], progress)
     extractor, history = train_extractor(QUICK.extractor, train, validation, QUICK.extractor_schedule, Run(progress))
-
-    decisions, thresholds, scores = by_task(extractor, validation), {}, {}
-    for task, (corpus, precision) in _THRESHOLDS.items():
-        thresholds[task] = max(0.5, decisions[corpus, task].best_threshold(precision))
-        score = decisions[corpus, task].score(thresholds[task])
-        scores[f"{task} precision on {corpus} validation"] = round(score.precision, 3)
-        scores[f"{task} recall on {corpus} validation"] = round(score.recall, 3)
-    extractor.trigger_threshold.fill_(thresholds[TRIGGER])
-    extractor.link_thresholds.copy_(torch.tensor([thresholds[family] for family in FAMILIES]))
+    assert isinstance(extractor, StoryExtractor)
+    trees = [(encoder.read(text.document), text.trees) for text in read_gum(root, "train")]
+    train_parser(extractor, trees, PARSER_SCHEDULE, Run(progress))
+    scores = choose_thresholds(extractor, encoder, validation, held_out, progress)
     return extractor, _card(
         encoder,
         QUICK.extractor,
         schedule=QUICK.extractor_schedule,
-        data=", ".join(sorted({example.corpus for example in train})),
+        data=", ".join(sorted({"gum", *(example.corpus for example in train)})),
         history=history,
         scores=scores,
     )

@@ -16,8 +16,9 @@ from slantlab_ml.document import Document, Prediction, Span
 from slantlab_ml.encoder.module import best_device
 from slantlab_ml.encoder.shared import Passage, SharedEncoder, shared_encoder
 from slantlab_ml.errors import SlantlabError
+from slantlab_ml.events.extractors import new_extractor
 from slantlab_ml.events.model import Extractor
-from slantlab_ml.events.predict import extract
+from slantlab_ml.events.predict import predict_graph
 from slantlab_ml.home import written_aside
 from slantlab_ml.leaning.inputs import Units
 from slantlab_ml.leaning.model import LeaningModel
@@ -44,7 +45,7 @@ class Bundle:
         bundle = cls(
             manifest,
             encoder,
-            Extractor(encoder, manifest.extractor.settings),
+            new_extractor(encoder, manifest.extractor.settings),
             BiasModel(encoder, manifest.bias.settings),
             Segmenter(encoder, manifest.segmenter.settings),
             LeaningModel(encoder, manifest.leaning.settings),
@@ -85,15 +86,12 @@ class Bundle:
         return self.segmenter.segment(self.encoder.read(document))
 
     def graph_and_bias(self, passage: Passage) -> Prediction:
-        extraction = extract(self.extractor, passage)
+        prediction, extraction = predict_graph(self.extractor, passage)
         scores = self.bias.probabilities([BiasInput.of(passage, extraction, self.bias.settings)])
-        return Prediction(
-            bias=[round(score, 4) for score in scores.tolist()],
-            threshold=round(float(self.bias.threshold), 4),
-            events=extraction.graph.events,
-            relations=extraction.graph.relations,
-            model=self.manifest.name,
-        )
+        prediction.bias = [round(score, 4) for score in scores.tolist()]
+        prediction.threshold = round(float(self.bias.threshold), 4)
+        prediction.model = self.manifest.name
+        return prediction
 
     def add_leaning(self, passage: Passage, prediction: Prediction) -> None:
         prediction.edus = self.segmenter.segment(passage)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from slantlab_ml.document import Document, Graph, Labels, Span
+from slantlab_ml.document import Document, Graph, Labels, Prediction, Span
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.relations import FAMILIES, NONE
 
 LONGEST_TEXT = 1_000_000
+LONGEST_TIMELINE = 100  # events
 
 
 def check_sentences(document: Document) -> None:
@@ -28,6 +29,7 @@ def check_document(document: Document) -> None:
     if prediction := document.prediction:
         _check_spans(prediction.events, document, "predicted event")
         _check_relations(prediction)
+        _check_story(prediction, document)
         if prediction.tree and (
             len(prediction.tree) != len(prediction.edus) or max(prediction.tree) >= len(prediction.tree)
         ):
@@ -60,6 +62,21 @@ def _check_spans(spans: Iterable[Span], document: Document, name: str) -> None:
                 f"the {name} from {span.start} to {span.end} is empty or outside the text, "
                 f"which has {len(document.text)} characters"
             )
+
+
+def _check_story(prediction: Prediction, document: Document) -> None:
+    events = len(prediction.events)
+    if {len(prediction.main), len(prediction.phrases)} - {0, events}:
+        raise SlantlabError(f"`main` and `phrases` need an entry for each of the {events} predicted events, or none")
+    if not all(0 <= score <= 1 for score in prediction.main):
+        raise SlantlabError("`main` holds a score that is no probability")
+    _check_spans((stretch for phrase in prediction.phrases for stretch in phrase), document, "phrase")
+    if len(prediction.timeline) > LONGEST_TIMELINE:
+        raise SlantlabError(f"the predicted timeline has over {LONGEST_TIMELINE} events")
+    for name, count in (("timeline", events), ("key_relations", len(prediction.relations))):
+        indices = getattr(prediction, name)
+        if len(set(indices).intersection(range(count))) < len(indices):
+            raise SlantlabError(f"`{name}` names something twice, or something that is not there")
 
 
 def _check_relations(graph: Graph) -> None:

@@ -3,7 +3,7 @@
 import datetime
 import hashlib
 from bisect import bisect_right
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
@@ -44,6 +44,12 @@ def flags_of(scores: list[float], threshold: float) -> list[bool]:
 
 
 class Prediction(Graph, kw_only=True):
+    GRAPH_FIELDS: ClassVar = ("events", "relations", "main", "phrases", "timeline", "key_relations")
+
+    main: list[float] = []  # for each event, how likely a short summary is to need it
+    phrases: list[list[Span]] = []  # for each event, the stretches of its clause that say what happened
+    timeline: list[int] = []  # the story's events in order of time, one mention of each
+    key_relations: list[int] = []  # those that are shown first
     bias: list[float] = []
     threshold: float = 0.5
     edus: list[Span] = []
@@ -175,6 +181,9 @@ class Document(Struct, kw_only=True):
 
     def quote(self, span: Span) -> str:
         return self.text[span.start : span.end]
+
+    def phrase(self, stretches: list[Span]) -> str:
+        return " ".join(map(self.quote, stretches))
 
     def sentence_at(self, offset: int) -> int:
         return max(0, bisect_right(self.sentences, offset, key=lambda sentence: sentence.start) - 1)

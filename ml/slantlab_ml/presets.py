@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from slantlab_ml.bias.settings import BiasSettings
 from slantlab_ml.encoder.spec import EncoderSpec
-from slantlab_ml.events.settings import TRIGGER, ExtractorSettings
+from slantlab_ml.events.settings import TRIGGER, ExtractorSettings, StorySettings
 from slantlab_ml.leaning.settings import LeaningSettings
 from slantlab_ml.relations import FAMILIES
 from slantlab_ml.training.schedule import Schedule
@@ -40,20 +40,26 @@ def in_mode(schedule: Schedule, mode: Mode) -> Schedule:
     return replace(schedule, encoder_rate=1e-5, batch=2) if mode == "full" else schedule
 
 
-# Predictions follow the corpora not listed: EMONA's triggers, HiEve's coreference and subevents,
-# NarrativeTime's order and MAVEN-ERE's causes, which all label whole articles.
+# Predictions follow the corpora that are not listed: EMONA's triggers, and the model-labelled articles' relations.
 _CONVENTIONS = (
     *(f"{corpus}/{TRIGGER}" for corpus in ("ecb", "maven", "causal-timebank")),
-    "ecb/coreference",
-    *(f"{corpus}/temporal" for corpus in ("matres", "tb-dense")),
+    *(f"{corpus}/coreference" for corpus in ("ecb", "hieve")),
+    "hieve/subevent",
+    *(f"{corpus}/temporal" for corpus in ("matres", "tb-dense", "narrativetime")),
     *(f"{corpus}/causal" for corpus in ("meci", "storyline", "causal-timebank")),
-    *(f"maven-pairs/{family}" for family in FAMILIES),
+    *(f"{corpus}/{family}" for corpus in ("maven", "maven-pairs") for family in FAMILIES),
 )
 
 QUICK = Preset(
     EncoderSpec(),
-    ExtractorSettings(conventions=_CONVENTIONS),
-    Schedule(epochs=6, batch=16, rate=2e-3, weight_decay=0.05),
+    ExtractorSettings(
+        conventions=_CONVENTIONS,
+        convention_weight=0.25,
+        temporal_weight=0.15,
+        story=StorySettings(),
+        sampled_pairs=None,
+    ),
+    Schedule(epochs=6, batch=4, rate=1.2e-3, weight_decay=0.05, warmup=0.05),
     BiasSettings(),
     Schedule(epochs=5, batch=4, rate=2e-3, weight_decay=2.0),
     LeaningSettings(),
@@ -102,6 +108,7 @@ PAPER = Preset(
     ),
     Schedule(epochs=10, batch=8, rate=0.01, weight_decay=0.0, adagrad=True, patience=10, seed=1),
 )
+PARSER_SCHEDULE = Schedule(epochs=20, batch=1, rate=2e-3, weight_decay=0.05)
 SEGMENTER_SCHEDULE = Schedule(epochs=12, batch=2, rate=2e-3, weight_decay=0.1)
 BASELINE_SCHEDULE = Schedule(epochs=15, batch=4, rate=1e-4, encoder_rate=1e-4)
 PRESETS = {"quick": QUICK, "full": FULL, "paper": PAPER}

@@ -19,7 +19,7 @@ from slantlab_annotations.jobs.workers import Presence
 from slantlab_annotations.labelling.pool import select
 from slantlab_annotations.predictions.analysis import analyse
 from slantlab_annotations.review.report import write_report
-from slantlab_annotations.training import automatic, runs
+from slantlab_annotations.training import automatic, runs, scoring
 from slantlab_ml.errors import SlantlabError
 
 logger = logging.getLogger(__name__)
@@ -32,7 +32,8 @@ HANDLERS: dict[str, runner.Handler] = {
     Kind.ANALYSIS: analyse,
     Kind.EXPLANATION: explain,
     Kind.TRAINING: runs.train,
-    Kind.TEST: runs.score_on_test,
+    Kind.TEST: scoring.score_on_test,
+    Kind.COMPARISON: scoring.compare_with_serving,
     Kind.SNAPSHOT: write_snapshot,
     Kind.REPORT: write_report,
 }

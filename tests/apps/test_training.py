@@ -16,7 +16,7 @@ from slantlab_annotations.versions import store
 from slantlab_ml.bundle import Bundle
 from slantlab_ml.manifest import MODEL_FILES, STARTER
 from slantlab_ml.progress import silent
-from tests.apps.conftest import API, PAGES, configure, documents, run_jobs
+from tests.apps.conftest import API, EVENTS, PAGES, configure, documents, run_jobs
 
 CONTRARY = {
     "text": lambda n: f"Ferry {n} left dock {n}. Crooked {n} shameless {n} owners cheated.",
@@ -62,6 +62,25 @@ def test_a_better_version_promotes_itself_and_the_test_set_waits_to_be_asked(pro
     run_jobs("test")
     assert admin.read("versions/")["results"][0]["test_scores"][0]["value"] > 0.6
     assert "On the test set" in admin.get(f"{PAGES}models/").text
+
+
+def test_what_passes_the_gate_is_promoted_while_the_rest_waits_for_an_admin(project, member, add_articles):
+    configure(project, held_out_share=0.5)
+    add_articles(*[None] * 40, **CONTRARY)
+    edge = {"source": 0, "target": 1, "family": "causal", "type": "none"}
+    [corrected] = add_articles(None, labels={"events": EVENTS, "relations": [edge]})
+    project.articles.filter(pk=corrected.pk).update(part="train")
+    admin, (whole, outcome) = member("admin"), runs.train_now(project, "quick", silent)
+    assert "Relation F1: too little held-out data" in outcome
+    assert "What it learnt of bias passed, and was promoted as version 2." in outcome
+    serving, starter = store.serving_version(project), project.versions.get(number=0)
+    assert serving.note.endswith("and keeps event graph as in starter.")
+    mixed, others = store.load_bundle(serving.folder), [store.load_bundle(v.folder) for v in (whole, starter)]
+    differences = [[mixed.differs(other, head) for head in ("bias", "extractor")] for other in others]
+    assert differences == [[False, True], [True, False]]
+    assert mixed.manifest.extractor.seen == ""
+    assert admin.get(f"{PAGES}models/").text.count("Trained on public corpora") == 1
+    assert runs.train_now(project, "quick", silent)[1].startswith("Nothing has changed since version 1")
 
 
 def test_the_measuring_sample_is_never_trained_on(project, member, add_articles):
@@ -159,6 +178,28 @@ def test_an_upgrade_changes_nothing_until_an_admin_adopts_its_starter(
     assert [admin.call("PUT", "base/", number=number).status_code for number in (1, 0)] == [400, 200]
     assert trained_from_the_newer() == (1, False)
     assert [version["base"] for version in admin.read("versions/")["results"]] == [2, None, 0, None]
+
+
+def test_a_newer_starter_is_compared_on_the_projects_labels_before_it_is_adopted(
+    project, member, add_articles, monkeypatch, tmp_path
+):
+    add_articles(*[None] * 10, labels={"bias": [True, True]})
+    project.articles.update(part="dev")
+    admin, newer = member("admin"), Bundle.load(STARTER)
+    store.serving_version(project)
+    newer.bias.threshold.fill_(0)  # so it flags everything, and is always right
+    newer.save(tmp_path / "newer")
+    monkeypatch.setattr(store, "STARTER", tmp_path / "newer")
+    for _ in range(2):
+        admin.call("POST", "base/compare/")
+        run_jobs("comparison")
+
+    compared, first = admin.read("versions/")["results"]
+    assert [(version["serving"], version["is_base"]) for version in (compared, first)] == [(False, False), (True, True)]
+    bias = compared["scores"][0]
+    assert (bias["articles"], bias["value"], bias["before"] < 0.5) == (10, 1, True)
+    page = admin.get(f"{PAGES}models/").text
+    assert all(words in page for words in ("<strong>100.0%</strong> on 10 held-out", "Retrain from this one"))
 
 
 def test_deleting_a_project_deletes_its_files_and_no_others(

@@ -8,8 +8,8 @@ import pytest
 from slantlab_ml.bias.inputs import BiasInput
 from slantlab_ml.bundle import Bundle
 from slantlab_ml.errors import SlantlabError
-from slantlab_ml.events.candidates import HORIZON
 from slantlab_ml.events.predict import extract
+from slantlab_ml.events.story.sections import LONGEST
 from slantlab_ml.manifest import STARTER
 from slantlab_ml.select.doubt import doubtful_sentences, doubts
 from tests.samples import document
@@ -44,7 +44,8 @@ def test_a_very_long_article_is_read_to_its_end(starter, demo):
     assert len(made.bias) == len(article.sentences)
     assert np.isfinite(made.bias).all()
     assert made.events[-1].start >= article.sentences[-2].start
-    assert len(extraction.pairs) <= (HORIZON + 1) * len(made.events)
+    assert len(extraction.soft.pairs) <= LONGEST * len(made.events)
+    assert len(made.key_relations) <= 20
 
 
 def test_scores_do_not_depend_on_batch_mates(starter, demo):
@@ -64,7 +65,7 @@ def test_a_saved_model_predicts_the_same(starter, demo, tmp_path):
     [
         ("bias.safetensors", lambda data: data[:999], "bias.safetensors is missing or damaged"),
         ("manifest.json", lambda data: data[:99], "manifest.json is damaged"),
-        ("manifest.json", lambda data: data.replace(b'"format": 1', b'"format": 99'), "saved by a newer Slantlab"),
+        ("manifest.json", lambda data: data.replace(b'"format": 2', b'"format": 99'), "saved by a newer Slantlab"),
         ("manifest.json", lambda data: data.replace(b'print": "', b'print": "0'), "trained on other weights"),
     ],
 )

@@ -17,6 +17,7 @@ from slantlab_ml.evaluation.events import evaluate_maven
 from slantlab_ml.metrics import Score, average_precision
 from slantlab_ml.presets import QUICK
 from slantlab_ml.progress import silent
+from slantlab_ml.relations import CLASSES
 from tests.samples import basil_files, document, jsonl
 
 
@@ -48,10 +49,12 @@ def test_official_maven_labels_map_to_mention_pairs_in_text_order(write):
         ("strike", "lockout"): {"after", "caused_by"},
         ("strike", "Pickets"): {"overlap", "contains"},
         ("strike", "walkout"): {"coreference"},
-        ("lockout", "Pickets"): set(),
         ("lockout", "walkout"): {"before", "causes"},
         ("Pickets", "walkout"): {"overlap", "contained_by"},
     }
+    pairs, allowed = example.allowed(implied=False)
+    lockout_and_pickets = allowed[pairs.tolist().index([1, 2])]
+    assert (len(pairs), lockout_and_pickets.tolist()) == (6, [kind == "none" for _, kind in CLASSES])
 
 
 def test_biasedsents_counts_a_tie_as_biased_and_drops_empty_sentences(write, tmp_path):

@@ -1,17 +1,21 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import UNSET
 from msgspec.structs import replace
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, roc_auc_score
 
-from slantlab_ml.bias.train import UNTOUCHED_WEIGHT, BiasExample
+from slantlab_ml.bias.departure import depart
+from slantlab_ml.bias.train import UNTOUCHED_WEIGHT, BiasExample, judged
 from slantlab_ml.document import Annotation, Labels, Prediction, Relation
 from slantlab_ml.events.corrections import corrected, edges_by_span
 from slantlab_ml.events.predict import extract
+from slantlab_ml.presets import FRESH_BIAS
 from slantlab_ml.progress import silent
-from slantlab_ml.retrain import retrain
+from slantlab_ml.retrain import fit_bias, retrain
 from slantlab_ml.retrain.measures import _f1_draws, measure
 from slantlab_ml.retrain.split import split
 from slantlab_ml.study.gate import Measure, objections
@@ -81,6 +85,38 @@ def test_a_few_corrections_are_learnt_without_upsetting_the_rest(starter, demo):
     assert np.corrcoef(*(np.concatenate([made.bias for made in side]) for side in (old, new)))[0, 1] > 0.9
     kept, edges = ({(n, *key) for n, made in enumerate(side) for key in edges_by_span(made)} for side in (old, new))
     assert len(kept & edges) > 0.75 * len(kept | edges)
+
+
+def test_many_labels_overrule_the_starter_but_a_few_picked_mistakes_do_not(starter, demo):
+    """The project calls a sentence biased if it holds a digit."""
+    sentences = [article.quote(span) for article in demo for span in article.sentences]
+    random = np.random.default_rng(0)
+
+    def example(text, keep=lambda label, score: True):
+        article = document(text)
+        scores = starter.analyze(article).bias
+        labels = [any(map(str.isdigit, article.quote(span))) for span in article.sentences]
+        known = [label if keep(label, score) else None for label, score in zip(labels, scores, strict=True)]
+        passage = starter.encoder.read(article)
+        return BiasExample.of(passage, Labels(bias=known), extract(starter.extractor, passage), starter.bias.settings)
+
+    def text():
+        chosen = random.choice(sentences, 8, replace=False).tolist()
+        return "\n".join(f"In {random.integers(1900, 2030)}: {s}" if random.random() < 0.3 else s for s in chosen)
+
+    def area_under_the_curve(model):
+        logits, truth = judged(test, model.logits([one.input for one in test]))
+        return roc_auc_score(truth, logits)
+
+    test, texts = [example(text()) for _ in range(8)], [text() for _ in range(15)]
+    model, *_ = fit_bias(deepcopy(starter.bias), list(map(example, texts)), [], "quick", Run(), afresh=False)
+    assert area_under_the_curve(starter.bias) < 0.7 < 0.92 < area_under_the_curve(model)
+    scores, truth = judged(test, model.probabilities([one.input for one in test]))
+    assert f1_score(truth, scores > float(model.threshold)) > 0.8
+
+    picked = [example(text, lambda label, score: random.random() < 0.1 and label != (score > 0.3)) for text in texts]
+    assert 2 < sum(one.weights.sum() for one in picked) < 12
+    assert depart(deepcopy(starter.bias), picked, FRESH_BIAS, silent) <= 0.25
 
 
 def test_held_out_articles_score_a_version_but_never_train_it(starter):

@@ -11,13 +11,24 @@ import pytest
 from slantlab_ml.bundle import Bundle
 from slantlab_ml.corpora import model_labelled
 from slantlab_ml.corpora.model_labelled import Reading, Story, read_stories, readings
-from slantlab_ml.document import Document, Span
+from slantlab_ml.document import Document, Prediction, Relation, Span
 from slantlab_ml.errors import SlantlabError
-from slantlab_ml.evaluation.stories import Scored, evaluate_stories, graph_score, order_accuracy, pooled
+from slantlab_ml.evaluation.stories import (
+    MAIN_MENTIONS,
+    Scored,
+    evaluate_stories,
+    graph_score,
+    key_verdicts,
+    order_verdicts,
+    pooled,
+    timeline_verdicts,
+)
 from slantlab_ml.events.corrections import indexed
+from slantlab_ml.events.predict import SoftGraph
+from slantlab_ml.events.story.sections import all_pairs
 from slantlab_ml.manifest import STARTER
 from slantlab_ml.progress import silent
-from slantlab_ml.relations import FAMILY_OF
+from slantlab_ml.relations import CLASSES, FAMILY_OF, inverse
 from slantlab_ml.sentences import split_sentences
 
 TEXT = "A lockout caused the strike. Pickets marked the walkout. Talks followed."
@@ -63,22 +74,49 @@ def test_a_link_is_certain_where_it_is_named_and_possible_between_other_mentions
             family: set(kinds) for family, kinds in pairs[EVENTS[first], EVENTS[second]].items() if kinds != ("none",)
         }
 
-    assert len(pairs) == 10
+    assert len(STORY.example().allowed(implied=False)[0]) == 10
     assert known(LOCKOUT, STRIKE) == {"causal": {"causes"}, "temporal": {"before"}}
-    assert known(LOCKOUT, WALKOUT) == {"causal": {"causes", "none"}}
-    assert known(STRIKE, WALKOUT) == {"coreference": {"coreference"}}
-    assert known(PICKETS, WALKOUT) == {"subevent": {"contained_by"}}
-    assert known(STRIKE, PICKETS) == {"subevent": {"contains", "none"}}
+    assert known(LOCKOUT, WALKOUT) == {"causal": {"causes", "none"}, "temporal": {"before"}}
+    assert known(STRIKE, WALKOUT) == {"coreference": {"coreference"}, "temporal": {"overlap"}}
+    assert known(PICKETS, WALKOUT) == {"subevent": {"contained_by"}, "temporal": {"overlap"}}
+    assert known(STRIKE, PICKETS) == {"subevent": {"contains", "none"}, "temporal": {"overlap"}}
     assert known(LOCKOUT, TALKS) == {"temporal": {"before"}}
-    assert "temporal" not in pairs[EVENTS[STRIKE], EVENTS[PICKETS]]
+    assert STORY.example().roles == {"main": {EVENTS[STRIKE], EVENTS[WALKOUT]}, "on timeline": set(EVENTS)}
 
 
-def scored(**kinds):
-    probabilities = {kind: np.zeros((5, 5), dtype=np.float32) for kind in kinds}
-    for kind, pairs in kinds.items():
-        for pair, probability in pairs.items():
-            probabilities[kind][pair] = probability
-    return Scored(STORY, probabilities)
+def scored(main=(0,) * 5, **kinds):
+    pairs = all_pairs(5)
+    relations = np.zeros((len(pairs), len(CLASSES)), dtype=np.float32)
+    for kind, scores in kinds.items():
+        for pair, score in scores.items():
+            forward = kind if pair[0] < pair[1] else inverse(kind)
+            relations[pairs.tolist().index(sorted(pair)), CLASSES.index((FAMILY_OF[kind], forward))] = score
+    return Scored(STORY, SoftGraph(None, pairs, relations, np.array([main, main]).T))
+
+
+def test_a_main_event_counts_once_or_else_for_each_mention():
+    main = scored(main=(0.9, 0.1, 0.1, 0.8, 0.1))
+    by_event, by_mention = (pooled([main], kind).score(0.5) for kind in ("main", MAIN_MENTIONS))
+    assert (by_event.precision, by_event.recall, by_mention.precision, by_mention.recall) == (0.5, 1, 0.5, 0.5)
+
+
+def test_shown_edges_and_timelines_are_judged_where_the_labels_speak():
+    stray = Span(TEXT.index("marked"), TEXT.index("marked") + 6)
+    edges = {
+        (LOCKOUT, "causes", WALKOUT): True,
+        (STRIKE, "caused_by", TALKS): False,
+        (PICKETS, "contained_by", STRIKE): True,
+        (STRIKE, "coreference", PICKETS): False,
+        (TALKS, "after", WALKOUT): True,
+        (TALKS, "before", LOCKOUT): False,
+        (STRIKE, "before", PICKETS): None,
+        (LOCKOUT, "before", 5): False,
+    }
+    relations = [Relation(source, target, FAMILY_OF[kind], kind) for source, kind, target in edges]
+    made = Prediction(events=[*EVENTS, stray], relations=relations, key_relations=list(range(len(edges))))
+    assert [verdict for _, verdict in key_verdicts(STORY, made)] == list(edges.values())
+    made.timeline = [WALKOUT, LOCKOUT, PICKETS]
+    assert timeline_verdicts(STORY, made) == [False, None, True]
 
 
 def test_a_cause_counts_once_between_two_events_whichever_mentions_carry_it():
@@ -93,7 +131,7 @@ def test_a_cause_counts_once_between_two_events_whichever_mentions_carry_it():
 
 def test_the_order_is_scored_on_pairs_in_different_steps():
     before = {(LOCKOUT, STRIKE): 0.9, (LOCKOUT, PICKETS): 0.2, (LOCKOUT, TALKS): 0.6, (TALKS, STRIKE): 0.7}
-    assert order_accuracy([scored(before=before | {(PICKETS, TALKS): 0.5, (STRIKE, PICKETS): 0.9})]) == 4 / 5
+    assert np.mean(order_verdicts([scored(before=before | {(PICKETS, TALKS): 0.5, (STRIKE, PICKETS): 0.9})])) == 4 / 5
 
 
 def test_a_graph_is_scored_by_its_edges_between_events():
@@ -140,10 +178,11 @@ def test_labels_meet_their_texts_and_a_missing_text_is_named(write, tmp_path, mo
 
 def test_the_starter_is_scored_in_both_directions_of_each_pair():
     starter = Bundle.load(STARTER, silent)
-    found = Scored.of(starter.extractor, starter.encoder, STORY).probabilities
+    scores = Scored.of(starter.extractor, starter.encoder, STORY)
+    found = {kind: scores.probabilities(kind) for kind in ("coreference", "causes", "before")}
     assert np.array_equal(found["coreference"], found["coreference"].T)
     assert found["causes"][LOCKOUT, STRIKE] > found["causes"][STRIKE, LOCKOUT] > 0
     assert (found["before"] + found["before"].T).max() <= 1
     table = evaluate_stories(starter.extractor, starter.encoder, [STORY], [STORY], silent)
     assert "1 model-labelled test article" in str(table)
-    assert len(table.rows) == 7
+    assert len(table.rows) == 15

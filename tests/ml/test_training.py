@@ -144,9 +144,7 @@ def test_unlabelled_pairs_add_no_loss(starter, demo):
     first, second, *_ = sorted(example.events)
 
     def loss():
-        prepared = Prepared.of(starter.encoder, example)
-        states = starter.extractor.read([prepared.passage])
-        return label_loss(starter.extractor, states, [prepared], np.random.default_rng(0)).item()
+        return label_loss(starter.extractor, Prepared.of(starter.encoder, example), np.random.default_rng(0)).item()
 
     example.label(first, second, "causal", "none", "causes", "caused_by")
     assert loss() == pytest.approx(0, abs=1e-6)

@@ -124,6 +124,21 @@ def check_opens_whole(installation, released):
 
 def test_a_home(released):
     check_opens_whole(released.today, released)
+    with released.today.up():
+        admin = Api(
+            base_url=f"{released.today.url}/api/v1/", headers={"Authorization": released.tokens[0]}, trust_env=False
+        )
+        before = admin.exported(PROJECT)
+        assert not any(article["prediction"]["main"] for article in before)
+        admin.call("POST", f"{PROJECT}base/compare/")
+        admin.wait_until_idle()
+        assert admin.call("PUT", f"{PROJECT}base/")["note"] == "It was compared with version 1."
+        for route in ("retrain/", "versions/4/promote/", "analyse/"):
+            admin.call("POST", PROJECT + route)
+            admin.wait_until_idle()
+        now = admin.exported(PROJECT)
+        assert all(article["prediction"]["phrases"] for article in now)
+        assert [article["labels"] for article in now] == [article["labels"] for article in before]
 
 
 def test_a_backup(released):

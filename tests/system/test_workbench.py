@@ -85,6 +85,46 @@ def test_a_long_article_is_done_without_a_mouse(bench, api, demo):
     )
 
 
+def test_the_story_comes_first_and_every_other_edge_is_one_key_away(bench, api, demo):
+    page, project = bench(demo[4].text, demo[4].title)
+    [before] = api.exported(project)
+    made, text = before["prediction"], before["text"]
+    key, rows = [made["relations"][index] for index in made["key_relations"]], page.locator("#edges li[data-row]")
+    assert 2 <= len(key) <= min(20, len(made["relations"]) / 2)
+
+    def in_first_sentence(edges):
+        return [edge for edge in edges if made["events"][edge["source"]]["end"] <= before["sentences"][0]["end"]]
+
+    expect(rows).to_have_count(shown := len(in_first_sentence(key)))
+    more = int(page.locator("#all-edges").inner_text().split()[1])
+    check_accessibility(page)
+    press(page, ".")
+    expect(rows).to_have_count(shown + more)
+    press(page, ".o")
+    expect(rows).to_have_count(len(key))
+    steps = page.locator("#timeline li")
+    phrases = [" ".join(text[part["start"] : part["end"]] for part in made["phrases"][e]) for e in made["timeline"]]
+    expect(steps).to_have_text(phrases)
+    check_accessibility(page)
+
+    # Reject the first edge and change one's mind, reject it after all, and take an event off the timeline.
+    press(page, "xkakx")
+    expect(rows.first).to_contain_text("rejected")
+    expect(rows).to_have_count(len(key))
+    steps.last.get_by_role("button").click()
+    press(page, "-o")
+    expect(steps).to_have_text(phrases[:-1])
+    press(page, "<Escape>b")
+    article = submitted(page, api, project)
+    assert [edge["type"] for edge in article["labels"]["relations"]] == ["none"]
+
+    [listed] = api.call("GET", f"{project}articles/")["results"]
+    page.goto(f"/{project}articles/{listed['id']}/")
+    expect(page.locator("#story ol li")).to_contain_text(phrases[:-1])
+    assert page.locator("#story em").count() < len(key)
+    check_accessibility(page)
+
+
 def test_mentions_merge_and_split_and_events_go(bench, api):
     page, project = bench("The strike began. The walkout spread. The stoppage ended. Fares rose.", blind_share=1)
     press(
@@ -251,13 +291,10 @@ def test_nothing_chosen_in_one_dialog_turns_up_in_another(api, sign_in, write):
 
 
 def test_reversing_an_edge_without_a_direction_decides_nothing(bench):
-    page, _ = bench("The strike began. The walkout spread.")
-    press(page, "elstrike<Enter>2 walk<Enter>overlaps<Enter>")
-    expect(page.locator("#saved")).to_have_text("Saved")
+    page, _ = bench("The drivers' strike began on Monday. The strike spread to the ferries.")
+    press(page, ".")
+    page.locator("#edges li:not(.decided)", has_text="same event as").first.click()
     expect(page.get_by_role("button", name="Reverse")).to_be_disabled()
-    press(page, "z")
-    undecided = page.locator("#edges li:not(.decided)", has_text="overlaps")
-    undecided.first.click()
     press(page, "v")
     expect(page.locator("#edges .decided")).to_have_count(0)
 

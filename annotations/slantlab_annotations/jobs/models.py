@@ -15,6 +15,7 @@ class Kind(models.TextChoices):
     EXPLANATION = "explanation"
     TRAINING = "training"
     TEST = "test", "Test report"
+    COMPARISON = "comparison"
     SNAPSHOT = "snapshot"
     REPORT = "report"
 
@@ -32,7 +33,7 @@ BEHIND_THE_SCENES = (Kind.SELECTION, Kind.EXPLANATION, Kind.REPORT)
 QUEUES = {
     **dict.fromkeys((Kind.EXPLANATION, Kind.SELECTION), "interactive"),
     Kind.ANALYSIS: "bulk",
-    **dict.fromkeys((Kind.TRAINING, Kind.TEST), "training"),
+    **dict.fromkeys((Kind.TRAINING, Kind.TEST, Kind.COMPARISON), "training"),
     **dict.fromkeys((Kind.IMPORT, Kind.GROUPING, Kind.SEARCH, Kind.SNAPSHOT, Kind.REPORT), "data"),  # needs no model
 }
 

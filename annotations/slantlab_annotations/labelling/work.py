@@ -12,6 +12,7 @@ from slantlab_annotations.labelling.saving import Draft, submitted
 from slantlab_annotations.projects.access import Access
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.document import Document, Prediction, Span
+from slantlab_ml.events.key_relations import shown_first
 from slantlab_ml.quotations import quoted_sentences
 from slantlab_ml.select.doubt import doubtful_sentences, edges_to_check
 from slantlab_ml.study.masking import for_display, mask_outlet
@@ -81,7 +82,7 @@ def work_of(assignment: Assignment, unread: int) -> Work:
     project, article, shown = assignment.project, assignment.article.document(), assignment.shown
     settings, told = project.settings, shown or assignment.selected_by in (Selection.PRACTICE, Selection.ROUND)
     if shown:
-        shown = replace(shown, edus=[], tree=[], **({} if settings.graph_review else {"events": [], "relations": []}))
+        shown = _for_the_workbench(shown, article, settings.graph_review)
     earlier = submitted(assignment) if assignment.state in FINISHED else None
     return Work(
         **msgspec.structs.asdict(saved_state(assignment)),
@@ -101,13 +102,20 @@ def work_of(assignment: Assignment, unread: int) -> Work:
         seen_elsewhere=assignment.blind and has_seen(assignment),
         prediction=shown,
         doubtful=doubtful_sentences(shown.bias, shown.threshold) if shown else [],
-        edges_to_check=edges_to_check(shown) if shown else [],
+        edges_to_check=edges_to_check(article, shown) if shown else [],
         draft=msgspec.convert(assignment.draft, Draft) if assignment.draft else None,
         accepted_suggestions=bool(earlier and earlier.untouched),
         writer=assignment.writer,
         sequence=assignment.sequence,
         unread=unread,
     )
+
+
+def _for_the_workbench(made: Prediction, article: Document, with_graph: bool) -> Prediction:
+    if with_graph:
+        return replace(made, edus=[], tree=[], key_relations=shown_first(article, made))
+    no_graph: dict[str, list[object]] = {name: [] for name in Prediction.GRAPH_FIELDS}
+    return replace(made, edus=[], tree=[], **no_graph)
 
 
 def _feedback(article: Article) -> Feedback | None:

@@ -20,6 +20,7 @@ from slantlab_annotations.labelling.exposure import HAS_SCORES, answered_by_othe
 from slantlab_annotations.labelling.models import FINISHED
 from slantlab_annotations.overview import status
 from slantlab_annotations.overview.reading import sentences_of
+from slantlab_annotations.overview.story import story_of
 from slantlab_annotations.predictions.outline import outline
 from slantlab_annotations.projects.access import ENTER, MANAGE, READ_DATA, Access, allow, visible_projects
 from slantlab_annotations.projects.settings import Settings
@@ -137,14 +138,15 @@ def article(access: Access, key: int) -> HttpResponse:
         answers_hidden=answered_by_others(access) & Q(~seen_by(access.user)),
         may_label_blind=may_label_blind(access),
     ).get(pk=key)
-    prediction = document.prediction
+    prediction, story = document.prediction, story_of(document)
     return access.page(
         "overview/article.html",
         article=row,
         document=document,
         explainable=not (vars(row)["scores_hidden"] or vars(row)["may_label_blind"]),
         outcome=getattr(row, "outcome", None),
-        sentences=sentences_of(document),
+        story=story,
+        sentences=sentences_of(document, story.edges),
         leaning=list((prediction.leaning or {}).items()) if prediction else [],
         tree=outline(prediction.tree, [{"text": document.quote(edu)} for edu in prediction.edus]) if prediction else [],
         related=access.project.articles.filter(group=row.group or 0)

@@ -2,18 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from slantlab_ml.document import Document, Graph, Tally
-from slantlab_ml.events.corrections import corrected
+from slantlab_annotations.overview.story import Edge
+from slantlab_ml.document import Document, Tally
 from slantlab_ml.quotations import quoted_sentences
-
-
-@dataclass
-class Edge:
-    source: str
-    type: str
-    target: str
-    target_sentence: int
-    score: float | None  # None where a person decided
 
 
 @dataclass
@@ -38,7 +29,7 @@ class Sentence:
         return ", ".join(f"{count} {answer}" for answer, count in sorted(votes.items(), key=lambda v: (-v[1], v[0])))
 
 
-def sentences_of(document: Document) -> list[Sentence]:
+def sentences_of(document: Document, edges: list[Edge]) -> list[Sentence]:
     prediction, labels = document.prediction, document.known
     content, quoted = set(document.content_sentences), quoted_sentences(document, labels)
     scores: list[float] = prediction.bias if prediction else []
@@ -57,17 +48,6 @@ def sentences_of(document: Document) -> list[Sentence]:
         )
         for index, span in enumerate(document.sentences)
     ]
-    graph = corrected(prediction or Graph(), labels)
-    for edge in graph.relations:
-        source, target = graph.events[edge.source], graph.events[edge.target]
-        far_end = document.sentence_at(target.start) + 1
-        rows[document.sentence_at(source.start)].edges.append(
-            Edge(
-                document.quote(source),
-                edge.type.replace("_", " "),
-                document.quote(target),
-                far_end,
-                edge.score,
-            )
-        )
+    for edge in edges:
+        rows[edge.source.sentence].edges.append(edge)
     return rows

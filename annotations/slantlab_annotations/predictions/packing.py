@@ -16,6 +16,11 @@ class _Packed(Struct, array_like=True):
     units: list[tuple[int, int, int]]  # start, end and head
     leaning: dict[str, float] | None
     leaning_note: str | None
+    # The first release stored none of these.
+    main: list[int] = []  # in thousandths
+    phrases: list[list[int]] = []  # the starts and ends of its stretches, counted from the event's start
+    timeline: list[int] = []
+    key_relations: list[int] = []
 
 
 def pack(made: Prediction) -> bytes:
@@ -23,6 +28,13 @@ def pack(made: Prediction) -> bytes:
     edges = [(e.source, e.target, TYPES.index(e.type), round((e.score or 0) * 1000)) for e in made.relations]
     units = [(edu.start, edu.end, head) for edu, head in zip(made.edus, made.tree, strict=True)]
     packed = _Packed(made.model, made.bias, made.threshold, events, edges, units, made.leaning, made.leaning_note)
+    packed.main = [round(score * 1000) for score in made.main]
+    packed.phrases = [
+        [edge - event.start for stretch in phrase for edge in (stretch.start, stretch.end)]
+        for event, phrase in zip(made.events, made.phrases, strict=False)
+    ]
+    packed.timeline = made.timeline
+    packed.key_relations = made.key_relations
     return msgspec.msgpack.encode(packed)
 
 
@@ -36,6 +48,13 @@ def unpack(value: bytes | memoryview) -> Prediction:
         relations=[
             Relation(a, b, FAMILY_OF[TYPES[kind]], TYPES[kind], score / 1000) for a, b, kind, score in packed.edges
         ],
+        main=[score / 1000 for score in packed.main],
+        phrases=[
+            [Span(start + phrase[place], start + phrase[place + 1]) for place in range(0, len(phrase), 2)]
+            for (start, _), phrase in zip(packed.events, packed.phrases, strict=False)
+        ],
+        timeline=packed.timeline,
+        key_relations=packed.key_relations,
         edus=[Span(start, end) for start, end, _ in packed.units],
         tree=[head for _, _, head in packed.units],
         leaning=packed.leaning,

@@ -14,8 +14,9 @@ from slantlab_annotations.versions.store import has_newer_starter
 
 @allow(READ_DATA)
 def models(access: Access, query: Paging) -> HttpResponse:
-    page, jobs = api.list_versions(access, query), access.project.jobs.filter(kind__in=[Kind.TRAINING, Kind.TEST])
-    scored = [(version.articles, version.scores[0].value) for version in page.results if version.scores]
+    page = api.list_versions(access, query)
+    jobs = access.project.jobs.filter(kind__in=[Kind.TRAINING, Kind.TEST, Kind.COMPARISON])
+    scored = [(version.articles, version.scores[0].value) for version in page.results if version.job and version.scores]
     points = sorted((articles, value) for articles, value in scored if value is not None)
     curve = (
         line_chart("Bias F1 on the development set", points, "Labelled articles", percent=True)

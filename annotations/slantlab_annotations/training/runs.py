@@ -4,25 +4,24 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from slantlab_annotations.accounts.models import AuditEntry, User
-from slantlab_annotations.articles.columns import in_use
-from slantlab_annotations.datasets.documents import each_document
 from slantlab_annotations.datasets.snapshots import read_training_set, take_training_set
 from slantlab_annotations.explanations.models import StoredExplanation
 from slantlab_annotations.http import ConflictError
-from slantlab_annotations.indexing.jobs import regroup
 from slantlab_annotations.jobs import runner
-from slantlab_annotations.jobs.models import ACTIVE, Job, Kind
+from slantlab_annotations.jobs.models import Job, Kind
 from slantlab_annotations.jobs.queue import open_job, publish_on_commit, requeue_dead
 from slantlab_annotations.labelling.models import Assignment, State
 from slantlab_annotations.labelling.pool import catch_up
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.training.models import TrainingRun
+from slantlab_annotations.training.scoring import settle_parts
 from slantlab_annotations.versions import store
 from slantlab_annotations.versions.models import ModelVersion
 from slantlab_ml.errors import SlantlabError
@@ -32,7 +31,11 @@ from slantlab_ml.progress import Progress
 from slantlab_ml.study.gate import Measure, objections
 from slantlab_ml.training.schedule import Epoch
 
+if TYPE_CHECKING:
+    from slantlab_ml.retrain.partial import Partial
+
 NEWEST_KEPT = 5
+_HEAD_NAMES = {"extractor": "event graph", "bias": "bias", "leaning": "leaning"}
 
 
 @transaction.atomic
@@ -55,7 +58,7 @@ def train_now(project: Project, mode: Mode, progress: Progress) -> tuple[ModelVe
 
 def train(job: Job, progress: Progress) -> str:
     project = job.project
-    _settle_parts(project, progress)
+    settle_parts(project, progress)
     progress("Collecting the labels", 0, 1)
     run = TrainingRun.objects.filter(job=job).first()
     if not run:
@@ -101,24 +104,6 @@ def prune(project: Project) -> None:
         store.drop_weights(version, "Its weights were pruned.")
 
 
-def score_on_test(job: Job, progress: Progress) -> str:
-    from slantlab_ml.retrain.measures import measure  # torch, which the web process must not load
-
-    _settle_parts(job.project, progress)
-    version = job.project.versions.get(pk=job.key)
-    test = in_use(job.project).filter(part="test", outcome__isnull=False)
-    documents = [document for _, document in each_document(test, predictions=False)]
-    version.test_scores = msgspec.to_builtins(measure(store.load_bundle(version.folder), None, documents, [], progress))
-    version.save(update_fields=["test_scores"])
-    return f"Scored {version} on {len(documents):,} test articles."
-
-
-def _settle_parts(project: Project, progress: Progress) -> None:
-    """Until the latest articles are grouped, nobody knows what is held out and what is set aside."""
-    if project.articles.filter(group=None).exists() or project.jobs.filter(ACTIVE, kind=Kind.GROUPING).exists():
-        regroup(project, progress)
-
-
 def _open(project: Project, mode: Mode, user: User | None) -> tuple[Job, bool]:
     if not project.outcomes.exists():
         raise SlantlabError("There is nothing to learn from yet. Label an article, or import labelled ones.")
@@ -132,18 +117,20 @@ def _has_leanings(project: Project) -> bool:
 def _fit(run: TrainingRun, job: Job, progress: Progress) -> ModelVersion:
     # torch, which the web process must not load
     from slantlab_ml.retrain import retrain
+    from slantlab_ml.retrain.partial import passing_part
     from slantlab_ml.training.loop import Run
 
     def note_losses(head: str, history: Sequence[Epoch]) -> None:
         job.losses = job.losses | {head: [round(epoch.loss, 4) for epoch in history]}
 
     project, checkpoints = job.project, private_folder("checkpoints") / f"{job.pk}-{run.snapshot}"
+    documents, serving = read_training_set(run.snapshot), store.load_bundle(run.parent.folder)
     with tempfile.TemporaryDirectory() as scratch:
         store.copy_folder(run.base.folder, base := Path(scratch, "base"))
         try:
             bundle, scores = retrain(
-                read_training_set(run.snapshot),
-                store.load_bundle(run.parent.folder),
+                documents,
+                serving,
                 project.settings.leaning_labels,
                 job.options["mode"],
                 f"{project.slug}, snapshot {run.snapshot}",
@@ -153,10 +140,19 @@ def _fit(run: TrainingRun, job: Job, progress: Progress) -> ModelVersion:
         finally:
             shutil.rmtree(checkpoints, ignore_errors=True)  # they outlive only a killed process
         bundle.save(Path(scratch, "model"))
-        return _record(run, job, Path(scratch, "model"), scores)
+        development = [document for document in documents if document.part == "dev"]
+        partial = (
+            passing_part(bundle, serving, scores, development, progress) if project.settings.auto_promote else None
+        )
+        if partial:
+            partial.bundle.save(Path(scratch, "partial"))
+        with transaction.atomic():
+            version = _record(run, job, Path(scratch, "model"), scores)
+            if partial and store.serving_version(project) == run.parent:
+                _promote_in_part(version, run.parent, partial, Path(scratch, "partial"))
+        return version
 
 
-@transaction.atomic
 def _record(run: TrainingRun, job: Job, folder: Path, scores: list[Measure]) -> ModelVersion:
     project = Project.objects.get(pk=job.project_id)
     project.lock()
@@ -167,11 +163,28 @@ def _record(run: TrainingRun, job: Job, folder: Path, scores: list[Measure]) -> 
     if store.serving_version(project) != run.parent:
         against.append(f"It was compared with {run.parent}, which no longer serves.")
     if promoted := project.settings.auto_promote and not against:
-        promote(version)
-        AuditEntry.objects.create(
-            actor="Slantlab", project=project.slug, action=f"Promoted {version}, which passed the gate"
-        )
+        _promote_unasked(version)
     passed = "It is no worse on the development set, and " + ("was promoted." if promoted else "waits for an admin.")
     version.note = " ".join(["An admin decides.", *against]) if against else passed
     version.save(update_fields=["note"])
     return version
+
+
+def _promote_in_part(whole: ModelVersion, parent: ModelVersion, partial: "Partial", folder: Path) -> None:
+    project = whole.project
+    if not project.settings.auto_promote:  # an admin switched it off during the training
+        return
+    taken, kept = (" and ".join(_HEAD_NAMES[head] for head in heads) for heads in (partial.taken, partial.kept))
+    note = f"It has what {whole} learnt of {taken}, which passed the gate, and keeps {kept} as in {parent}."
+    scores = msgspec.to_builtins(partial.measures)
+    _promote_unasked(
+        version := store.add_version(project, folder, store.next_number(project), scores=scores, note=note)
+    )
+    whole.note += f" What it learnt of {taken} passed, and was promoted as {version}."
+    whole.save(update_fields=["note"])
+
+
+def _promote_unasked(version: ModelVersion) -> None:
+    promote(version)
+    action = f"Promoted {version}, which passed the gate"
+    AuditEntry.objects.create(actor="Slantlab", project=version.project.slug, action=action)

@@ -105,15 +105,21 @@ def has_newer_starter(project: Project) -> bool:
 
 
 @transaction.atomic
+def installed_starter(project: Project) -> ModelVersion:
+    """The starter that came with this release, which becomes one of the project's versions if it is not yet."""
+    project.lock()
+    serving_version(project)
+    known = project.versions.filter(is_starter=True, folder=_installed_starter()).first()
+    return known or add_version(project, STARTER, next_number(project), is_starter=True)
+
+
+@transaction.atomic
 def set_base(project: Project, number: int | None) -> ModelVersion:
     """One of the project's starters or, without a number, the installed one. What serves goes on serving."""
     project.lock()
     starters = project.versions.filter(is_starter=True)
     base_version(project)
-    if number is None and has_newer_starter(project):
-        add_version(project, STARTER, next_number(project), is_starter=True)
-    chosen = starters.filter(folder=_installed_starter()) if number is None else starters.filter(number=number)
-    if not (version := chosen.first()):
+    if not (version := installed_starter(project) if number is None else starters.filter(number=number).first()):
         raise SlantlabError(f"Version {number} is not one of this project's starters.")
     starters.update(is_base=False)
     version.is_base = True

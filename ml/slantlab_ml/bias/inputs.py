@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slantlab_ml.bias.settings import BiasSettings
-from slantlab_ml.document import Document, Graph
+from slantlab_ml.document import Graph
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.events.decode import rank_within
 from slantlab_ml.events.predict import Extraction
-from slantlab_ml.quotations import quotations
 from slantlab_ml.relations import CLASSES, TYPES, inverse
 
 Floats = NDArray[np.float32]
@@ -23,7 +22,6 @@ APPENDED_FEATURES = 1 + len(CLASSES)
 class BiasInput:
     passage: Passage
     surface: Floats  # [sentences, features]
-    quoted: NDArray[np.bool_]  # [tokens]
     event_tokens: Integers  # [events, 2]
     event_sentence: Integers
     links: Integers  # [links, 2] the event that receives and the event that sends
@@ -36,12 +34,11 @@ class BiasInput:
         """`graph` stands in for the extracted one, where people corrected it."""
         graph = graph or extraction.graph
         event_tokens = passage.token_ranges(graph.events)
-        quoted = _quoted(passage.document)[passage.tokens.offsets[:, 0].clip(max=len(passage.document.text) - 1)]
-        surface = _surface(passage, quoted)
+        surface = _surface(passage)
         if settings.appended_probabilities:
             surface = np.concatenate([surface, _mean_probabilities(passage, extraction)], axis=1)
         event_sentence = passage.tokens.sentence[event_tokens[:, 0]]
-        return cls(passage, surface, quoted, event_tokens, event_sentence, *_links(graph, settings))
+        return cls(passage, surface, event_tokens, event_sentence, *_links(graph, settings))
 
 
 def _links(graph: Graph, settings: BiasSettings) -> tuple[Integers, Integers]:
@@ -56,19 +53,11 @@ def _links(graph: Graph, settings: BiasSettings) -> tuple[Integers, Integers]:
     return table[:, :2], table[:, 2]
 
 
-def _quoted(document: Document) -> NDArray[np.bool_]:
-    """[characters]."""
-    quoted = np.zeros(len(document.text), dtype=np.bool_)
-    for span in quotations(document.text):
-        quoted[span.start : span.end] = True
-    return quoted
-
-
-def _surface(passage: Passage, quoted: NDArray[np.bool_]) -> Floats:
+def _surface(passage: Passage) -> Floats:
     """Place, length and quotation, each scaled to about one."""
     lengths = np.diff(passage.sentence_ranges)[:, 0]
     place, count = np.arange(len(lengths)), len(lengths)
-    share_quoted = np.bincount(passage.tokens.sentence, weights=quoted) / lengths
+    share_quoted = np.bincount(passage.tokens.sentence, weights=passage.quoted) / lengths
     columns = [
         3 * (place / count - 0.5),
         np.log1p(place.clip(max=80)) - 2.5,
@@ -88,7 +77,7 @@ def _mean_probabilities(passage: Passage, extraction: Extraction) -> Floats:
     parts = []
     for owners, values in (
         (sentence, extraction.triggers[:, None]),
-        (sentence[extraction.pairs].ravel(), extraction.relations.repeat(2, axis=0)),
+        (sentence[extraction.soft.pairs].ravel(), extraction.soft.relations.repeat(2, axis=0)),
     ):
         totals = np.zeros((len(passage.sentence_ranges), values.shape[1]), dtype=np.float32)
         np.add.at(totals, owners, values)

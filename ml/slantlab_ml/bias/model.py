@@ -57,7 +57,7 @@ class BiasModel(Head):
         ranges = self.shifted([passage.sentence_ranges for passage in passages], lengths)
         given = self.tensor([item.surface for item in inputs])
         if self.settings.word_width:
-            quoted = self.tensor([item.quoted for item in inputs])[:, None] * self.quoted
+            quoted = self.tensor([item.passage.quoted for item in inputs])[:, None] * self.quoted
             words = nn.functional.gelu(self.word(words) + quoted).float()
             token_logits = self.span(words)[:, 0]
             pooled = torch.cat([pool(words, ranges, "mean"), pool(words, ranges, "max")], dim=1)

@@ -53,7 +53,7 @@ class BiasExample:
         # In a biased sentence without a marked span, no word is known to be innocent.
         spans_known = (np.bincount(sentence, weights=in_span) > 0) == biased
         span_weights = weights * spans_known * bool(labels.biased_spans) / np.bincount(sentence)
-        kept = sample(len(extraction.pairs), settings.sampled_pairs and _KEPT_SOFT_PAIRS, np.random.default_rng(0))
+        kept = sample(len(extraction.soft.pairs), settings.sampled_pairs and _KEPT_SOFT_PAIRS, np.random.default_rng(0))
         return cls(
             BiasInput.of(passage, extraction, settings, corrected(extraction.graph, labels)),
             biased,
@@ -62,8 +62,8 @@ class BiasExample:
             span_weights[sentence].astype(np.float32),
             passage.token_ranges(extraction.graph.events),
             extraction.triggers,
-            extraction.pairs[kept],
-            extraction.relations[kept],
+            extraction.soft.pairs[kept],
+            extraction.soft.relations[kept],
         )
 
 
@@ -110,14 +110,20 @@ def train_bias(
     return history
 
 
-def calibrate(model: BiasModel, logits: Floats, gold: np.ndarray) -> None:
-    """Platt scaling, drawn slightly towards no change so that a few sentences cannot upset it."""
+def platt_line(logits: Floats, targets: np.ndarray, weights: Floats | float = 1.0) -> tuple[np.ndarray, float]:
+    """The best slope and intercept, and their cost. A slight pull towards no change steadies them on few sentences."""
 
     def cost(line: np.ndarray) -> float:
         scaled = line[0] * logits.astype(np.float64) + line[1]
-        return float((np.logaddexp(0, scaled) - gold * scaled).sum() + 2 * np.square(line - (1, 0)).sum())
+        surprise = weights * (np.logaddexp(0, scaled) - targets * scaled)
+        return float(surprise.sum() + 2 * np.square(line - (1, 0)).sum())
 
-    slope, intercept = minimize(cost, (1, 0), bounds=[(0.1, None), (None, None)]).x
+    best = minimize(cost, (1, 0), bounds=[(0.1, None), (None, None)])
+    return best.x, float(best.fun)
+
+
+def calibrate(model: BiasModel, logits: Floats, gold: np.ndarray) -> None:
+    slope, intercept = platt_line(logits, gold)[0]
     model.calibration.copy_(torch.tensor([slope, intercept]))
     # For calibrated scores the best threshold is half the best F1 (Lipton et al., 2014), a steadier estimate.
     scores = expit(slope * logits + intercept)

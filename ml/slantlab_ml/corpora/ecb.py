@@ -37,7 +37,7 @@ def read_storyline(root: Path) -> Examples:
                 # Its two link types do not say reliably which end is the cause.
                 for first, second in (pair for pairs in record["relations"].values() for pair in pairs):
                     example.label(spans[first], spans[second], "causal", *FAMILIES["causal"])
-                example.close("causal")
+                example.closed = ("causal",)
                 yield _split(record["fid"]), example
 
 
@@ -71,5 +71,5 @@ def _coreference(path: Path, labelled: set[int]) -> EventExample:
         mentions = [events[key] for end in chain.iter("source") if (key := end.attrib["m_id"]) in events]
         for pair in combinations(mentions, 2):
             example.label(*pair, "coreference", "coreference")
-    example.close("coreference")
+    example.closed = ("coreference",)
     return example

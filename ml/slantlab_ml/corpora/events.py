@@ -45,7 +45,7 @@ def read_hieve(root: Path) -> Examples:
                 for name, kind in _HIEVE_TYPES.items():
                     for source, target in record["relations"].get(name, ()):
                         example.label(spans[source], spans[target], FAMILY_OF[kind], kind)
-                example.close("coreference", "subevent")
+                example.closed = ("coreference", "subevent")
                 yield _SPLITS[path.stem], example
 
 
@@ -61,7 +61,7 @@ def read_meci(root: Path) -> Examples:
             for row in rows:
                 if row[0] == "Relation" and row[3] in _MECI_TYPES:
                     example.label(spans[row[1]], spans[row[2]], "causal", _MECI_TYPES[row[3]])
-            example.close("causal")
+            example.closed = ("causal",)
         yield _SPLITS[path.parent.name], example
 
 

@@ -34,7 +34,7 @@ def read_official(path: Path) -> Iterator[EventExample]:
     with reading(path):
         for record in json_lines(path):
             example = official_example(record)
-            example.close(*FAMILIES)
+            example.closed = tuple(FAMILIES)
             yield example
 
 
@@ -79,7 +79,7 @@ def read_causal(root: Path) -> Examples:
                 )
                 for first, second in record["causal"]:
                     example.label(spans[tuple(first)], spans[tuple(second)], "causal", *FAMILIES["causal"])
-                example.close("causal")
+                example.closed = ("causal",)
                 yield "test" if path.stem == "MAVEN_test" else train_or_validation(record["id"], 6), example
 
 

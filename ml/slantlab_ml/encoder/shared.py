@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import onnxruntime
 import torch
+from numpy.typing import NDArray
 from safetensors.torch import load_file
 from torch import Tensor
 
@@ -19,6 +20,7 @@ from slantlab_ml.encoder.prepare import EMBEDDINGS, FACTS, ONNX, TOKENIZER, Fact
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.encoder.windows import Integers, Tokens, Window, Windower
 from slantlab_ml.progress import Progress, silent
+from slantlab_ml.quotations import quotations
 
 
 class SharedEncoder:
@@ -135,3 +137,12 @@ class Passage:
         """[sentences, 2] token ranges."""
         bounds = np.searchsorted(self.tokens.sentence, np.arange(len(self.document.sentences) + 1))
         return np.stack([bounds[:-1], bounds[1:]], axis=1)
+
+    @functools.cached_property
+    def quoted(self) -> NDArray[np.bool_]:
+        """[tokens], true between quotation marks."""
+        text = self.document.text
+        letters = np.zeros(len(text), dtype=np.bool_)
+        for span in quotations(text):
+            letters[span.start : span.end] = True
+        return letters.take(self.tokens.offsets[:, 0], mode="clip")

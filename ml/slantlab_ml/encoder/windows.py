@@ -37,6 +37,15 @@ class Tokens:
     offsets: Integers  # [tokens, 2] code points
     sentence: Integers  # [tokens] index of the sentence
 
+    @property
+    def ids(self) -> Integers:
+        return np.concatenate([window.ids[window.body] for window in self.windows])
+
+    @property
+    def title(self) -> Integers:
+        """The ids that lead every window, less the opening mark."""
+        return self.windows[0].ids[1 : self.windows[0].body.start]
+
 
 class Windower:
     def __init__(self, tokenizer_file: Path, spec: EncoderSpec) -> None:

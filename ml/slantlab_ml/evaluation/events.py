@@ -152,4 +152,4 @@ def _without_vague(examples: Sequence[EventExample]) -> list[EventExample]:
 
 def _listed_pairs(examples: Sequence[EventExample]) -> list[EventExample]:
     """MECI's files list the causal pairs and a sample of the others, and its makers score on those."""
-    return [dataclasses.replace(e, pairs={pair: e.pairs[pair] for pair in e.listed}) for e in examples]
+    return [dataclasses.replace(example, closed=()) for example in examples]

@@ -1,4 +1,4 @@
-"""The words that may be events, the pairs that may be related, and what is known of a pair from its place."""
+"""The words that may be events, and what is known of a pair of events from their places."""
 
 import re
 from collections.abc import Sequence
@@ -9,8 +9,6 @@ import numpy as np
 from slantlab_ml.document import Document, Span
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.encoder.windows import Integers
-
-HORIZON = 256  # events; beyond it only repeated words are paired, which keeps long articles linear
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ments?|ings?|ie[sd]|e[sd]|[esy])$")
@@ -48,14 +46,9 @@ class Mentions:
     def __len__(self) -> int:
         return len(self.spans)
 
-    def pairs(self) -> Integers:
-        """[pairs, 2], the earlier event first."""
-        first = np.repeat(np.arange(len(self)), min(HORIZON, len(self)))
-        second = first + np.tile(np.arange(min(HORIZON, len(self))), len(self)) + 1
-        near = np.stack([first, second], axis=1)[second < len(self)]
-        order = np.argsort(self.stem, kind="stable")
-        repeats = np.stack([order[:-1], order[1:]], axis=1)[np.diff(self.stem[order]) == 0]
-        return np.concatenate([near, repeats[repeats[:, 1] - repeats[:, 0] > HORIZON]])
+    def only(self, events: Integers) -> "Mentions":
+        spans = [self.spans[event] for event in events]
+        return Mentions(spans, self.tokens[events], self.sentence[events], self.word[events], self.stem[events])
 
     def place_features(self, pairs: Integers) -> Integers:
         """[pairs, features] rows of one embedding table."""

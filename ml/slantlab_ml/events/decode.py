@@ -1,7 +1,7 @@
 """From pair probabilities to a graph that does not contradict itself."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from slantlab_ml.document import Relation
 from slantlab_ml.encoder.windows import Integers
-from slantlab_ml.relations import COLUMNS, FAMILIES, FORWARD
+from slantlab_ml.events.order import Order
+from slantlab_ml.relations import COLUMNS, FAMILIES, inverse
 
-REACH = 64  # events; further apart only coreference is kept, since the corpora hardly label anything else there
-NEAREST = 3  # edges of a family that each event keeps; time alone would otherwise join nearly every pair
+REACH = 64  # events; the corpora that people labelled hardly link any that are further apart
+FEW = 3  # edges of a family that each event keeps; time alone would otherwise join nearly every pair
 
 # Between the same two events, the kinds of edge that cannot hold beside each kind.
 _EXCLUDES = {
@@ -29,32 +30,60 @@ def link_scores(probabilities: NDArray[np.float32], family: str) -> tuple[NDArra
     return types.max(axis=1), types.argmax(axis=1)
 
 
-def decode(
-    events: int, pairs: Integers, probabilities: NDArray[np.float32], thresholds: Sequence[float]
-) -> list[Relation]:
-    """Coreference forms clusters. Other edges join clusters, surest first, unless they contradict earlier ones."""
-    threshold = dict(zip(FAMILIES, thresholds, strict=True))
-    same, _ = link_scores(probabilities, "coreference")
-    cluster = clusters(events, pairs, same, threshold["coreference"])
-    together = cluster[pairs[:, 0]] == cluster[pairs[:, 1]]
-    edges = list(_relations(pairs, probabilities, "coreference", np.flatnonzero(together)))
-    candidates: list[Relation] = []
-    open_pairs = ~together & (pairs[:, 1] - pairs[:, 0] <= REACH)
-    for family in list(FAMILIES)[1:]:
-        likely = np.flatnonzero((link_scores(probabilities, family)[0] > threshold[family]) & open_pairs)
-        candidates += _relations(pairs, probabilities, family, likely[_nearest(pairs[likely])])
-    order, cluster_of = Order(events), cluster.tolist()
-    held: dict[frozenset[int], set[str]] = defaultdict(set)
-    for edge in sorted(candidates, key=lambda edge: -(edge.score or 0)):
-        first, second, kind = cluster_of[edge.source], cluster_of[edge.target], edge.type
-        if kind not in _EXCLUDES:
-            first, second, kind = second, first, _BACK_TO_FORWARD[kind]
-        between = held[frozenset((first, second))]
-        # A cause, a whole and an earlier event all start first, so one order rules out every cycle.
-        if not between & _EXCLUDES[kind] and (kind == "overlap" or order.add(first, second)):
-            between.add(kind)
-            edges.append(edge)
-    return sorted(edges, key=lambda edge: (edge.source, edge.target, edge.family))
+class Decoder:
+    """Builds a graph edge by edge. Coreference forms clusters, and every other edge joins two of them."""
+
+    def __init__(self, events: int, pairs: Integers, probabilities: NDArray[np.float32], same_event: float) -> None:
+        self.pairs, self.probabilities = pairs, probabilities
+        self.cluster = clusters(events, pairs, link_scores(probabilities, "coreference")[0], same_event)
+        self.apart = self.cluster[pairs[:, 0]] != self.cluster[pairs[:, 1]]
+        self.order = Order(events)
+        self._held: dict[frozenset[int], set[str]] = defaultdict(set)
+        self._edges = {_key(edge): edge for edge in self.edges_at(np.flatnonzero(~self.apart), "coreference")}
+
+    @property
+    def relations(self) -> list[Relation]:
+        return [self._edges[key] for key in sorted(self._edges)]
+
+    def likely(self, family: str, threshold: float) -> Integers:
+        """The rows of the pairs that pass the threshold."""
+        return np.flatnonzero((link_scores(self.probabilities, family)[0] > threshold) & self.apart)
+
+    def nearest(self, rows: Integers, few: int = FEW) -> Integers:
+        """Those within reach that are among the nearest few of either of their events."""
+        gaps = np.diff(self.pairs[rows])[:, 0]
+        return self._first_few(rows[gaps <= REACH], gaps[gaps <= REACH], few)
+
+    def surest(self, rows: Integers, family: str) -> Integers:
+        """Those that are among the surest few of either of their events."""
+        return self._first_few(rows, -link_scores(self.probabilities[rows], family)[0], FEW)
+
+    def edges_at(self, rows: Integers, family: str) -> list[Relation]:
+        scores, kinds = link_scores(self.probabilities[rows], family)
+        found = zip(self.pairs[rows].tolist(), kinds.tolist(), scores.tolist(), strict=True)
+        return [Relation(a, b, family, FAMILIES[family][kind], round(score, 3)) for (a, b), kind, score in found]
+
+    def add(self, edges: Iterable[Relation], *, once: bool = True) -> None:
+        """Surest first, unless they contradict earlier ones or, with `once`, repeat them between other mentions."""
+        for edge in sorted(edges, key=lambda edge: -(edge.score or 0)):
+            first, second, kind = int(self.cluster[edge.source]), int(self.cluster[edge.target]), edge.type
+            if kind not in _EXCLUDES:
+                first, second, kind = second, first, inverse(kind)
+            between = self._held[frozenset((first, second))]
+            if once and kind in between:
+                continue
+            # A cause, a whole and an earlier event all start first, so one order rules out every cycle.
+            if not between & _EXCLUDES[kind] and (kind == "overlap" or self.order.add(first, second)):
+                between.add(kind)
+                self._edges[_key(edge)] = edge
+
+    def _first_few(self, rows: Integers, keys: NDArray[np.generic], few: int) -> Integers:
+        ranks = rank_within(self.pairs[rows].ravel(), keys.repeat(2))
+        return rows[(ranks < few).reshape(-1, 2).any(axis=1)]
+
+
+def _key(edge: Relation) -> tuple[int, int, str]:
+    return edge.source, edge.target, edge.family
 
 
 def clusters(events: int, pairs: Integers, scores: NDArray[np.float32], threshold: float) -> Integers:
@@ -79,50 +108,9 @@ def clusters(events: int, pairs: Integers, scores: NDArray[np.float32], threshol
     return np.array([group[0] for group in members], dtype=np.int64)
 
 
-class Order:
-    """A growing partial order, closed under transitivity. Each node's sets are bit masks that include itself."""
-
-    def __init__(self, nodes: int) -> None:
-        self.later = [1 << node for node in range(nodes)]
-        self.earlier = self.later.copy()
-
-    def add(self, first: int, second: int) -> bool:
-        """Put `first` before `second`, unless that would close a cycle."""
-        if self.later[second] >> first & 1:
-            return False
-        earlier, later = self.earlier[first], self.later[second]
-        gain_later, gain_earlier = earlier & ~self.earlier[second], later & ~self.later[first]
-        for node in _bits(gain_later):
-            self.later[node] |= later
-        for node in _bits(gain_earlier):
-            self.earlier[node] |= earlier
-        return True
-
-
-_BACK_TO_FORWARD = {backward: forward for forward, backward in FORWARD.items()}
-
-
-def _bits(mask: int) -> Iterator[int]:
-    while mask:
-        node = mask.bit_length() - 1
-        mask ^= 1 << node
-        yield node
-
-
-def _nearest(pairs: Integers) -> NDArray[np.bool_]:
-    """Which pairs are among the nearest few of either of their events."""
-    return np.asarray((rank_within(pairs.ravel(), np.diff(pairs).repeat(2)) < NEAREST).reshape(-1, 2).any(axis=1))
-
-
 def rank_within(groups: Integers, keys: NDArray[np.generic]) -> Integers:
     """Each row's rank by ascending key among the rows of its group."""
     order = np.lexsort((keys, groups))
     ranks = np.empty(len(order), dtype=np.int64)
     ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     return ranks
-
-
-def _relations(pairs: Integers, probabilities: NDArray[np.float32], family: str, rows: Integers) -> Iterator[Relation]:
-    scores, kinds = link_scores(probabilities[rows], family)
-    for (source, target), kind, score in zip(pairs[rows].tolist(), kinds.tolist(), scores.tolist(), strict=True):
-        yield Relation(source, target, family, FAMILIES[family][kind], round(score, 3))

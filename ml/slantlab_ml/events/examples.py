@@ -1,8 +1,8 @@
 """Partly labelled event graphs. Corpora and annotators' corrections both take this form."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,10 +30,12 @@ class EventExample:
     document: Document
     corpus: str = ""
     events: set[Span] = field(default_factory=set)
+    context: set[Span] = field(default_factory=set)  # other events to read them beside, which are no labels
     rejected_events: set[Span] = field(default_factory=set)
     complete_sentences: Iterable[int] = ()  # where a word that is no listed event is known not to be one
     pairs: dict[tuple[Span, Span], dict[str, tuple[str, ...]]] = field(default_factory=dict)
-    listed: list[tuple[Span, Span]] = field(default_factory=list)  # the pairs that were labelled before `close`
+    closed: tuple[str, ...] = ()  # families that are marked in full, so that a pair without a label has no link
+    roles: dict[str, set[Span]] = field(default_factory=dict)  # for each role that is marked, the events that have it
 
     @classmethod
     def from_labels(cls, document: Document, labels: Labels) -> "EventExample":
@@ -42,6 +44,10 @@ class EventExample:
             example.label(labels.events[edge.source], labels.events[edge.target], edge.family, edge.type)
         return example
 
+    @property
+    def mentions(self) -> list[Span]:
+        return sorted(self.events | self.context)
+
     def label(self, source: Span, target: Span, family: str, *kinds: str) -> None:
         """State that the relation is one of `kinds`."""
         if source > target:
@@ -49,26 +55,26 @@ class EventExample:
         if source != target:
             self.pairs.setdefault((source, target), {})[family] = kinds
 
-    def close(self, *families: str) -> None:
-        """State that the corpus marked every relation of these families, so the other pairs have none."""
-        self.listed = list(self.pairs)
-        for pair in combinations(sorted(self.events), 2):
-            for family in families:
-                self.pairs.setdefault(pair, {}).setdefault(family, (NONE,))
-
     def allowed(self, *, implied: bool) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-        """[pairs, 2] indices into the sorted events, and [pairs, classes]. Unknown allows every class."""
-        index = {event: position for position, event in enumerate(sorted(self.events))}
+        """[pairs, 2] indices into `mentions`, and [pairs, classes]. Unknown allows every class."""
+        index = {event: position for position, event in enumerate(self.mentions)}
+        unlinked = dict.fromkeys(self.closed, (NONE,))
         pairs = np.array([(index[a], index[b]) for a, b in self.pairs], dtype=np.int64).reshape(-1, 2)
-        rows: dict[object, list[bool]] = {}
-        table = []
-        for stated in self.pairs.values():
-            key = tuple(stated.items())
-            if key not in rows:
-                known = (_implications(stated) if implied else {}) | stated
-                rows[key] = [kind in known.get(family, (NONE, *FAMILIES[family])) for family, kind in CLASSES]
-            table.append(rows[key])
-        return pairs, np.array(table, dtype=np.bool_).reshape(-1, len(CLASSES))
+        rows = [_allowed_classes(tuple((unlinked | stated).items()), implied) for stated in self.pairs.values()]
+        table = np.array(rows, dtype=np.bool_).reshape(-1, len(CLASSES))
+        if not self.closed:
+            return pairs, table
+        square = np.tile(_allowed_classes(tuple(unlinked.items()), implied), (len(index), len(index), 1))
+        square[pairs[:, 0], pairs[:, 1]] = table
+        first, second = np.triu_indices(len(index), 1)
+        return np.stack([first, second], axis=1), square[first, second]
+
+
+@functools.cache
+def _allowed_classes(labels: tuple[tuple[str, tuple[str, ...]], ...], implied: bool) -> list[bool]:
+    stated = dict(labels)
+    known = (_implications(stated) if implied else {}) | stated
+    return [kind in known.get(family, (NONE, *FAMILIES[family])) for family, kind in CLASSES]
 
 
 def _implications(stated: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:

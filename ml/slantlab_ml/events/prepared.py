@@ -14,8 +14,8 @@ from slantlab_ml.events.candidates import Mentions, words
 from slantlab_ml.events.decode import link_scores
 from slantlab_ml.events.examples import EventExample
 from slantlab_ml.events.model import Extractor
-from slantlab_ml.events.predict import Probabilities, relation_probabilities, trigger_probabilities
-from slantlab_ml.events.settings import TRIGGER
+from slantlab_ml.events.predict import Probabilities, soft_graph, trigger_probabilities
+from slantlab_ml.events.settings import ROLES, TRIGGER
 from slantlab_ml.metrics import Score, average_precision, best_threshold
 from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.relations import COLUMNS
@@ -31,10 +31,11 @@ class Prepared:
     mentions: Mentions
     pairs: Integers
     allowed: NDArray[np.bool_]  # [pairs, classes]
+    roles: NDArray[np.bool_] | None  # [events, roles], where they are marked
 
     @classmethod
     def of(cls, encoder: SharedEncoder, example: EventExample, *, implied: bool = False) -> "Prepared":
-        document, events = example.document, sorted(example.events)
+        document, events = example.document, example.mentions
         passage = encoder.read(document)
         known = np.full(len(document.text), -1)
         for value, spans in enumerate((example.rejected_events, example.events)):
@@ -45,7 +46,8 @@ class Prepared:
             marks, known = known.clip(min=0), np.full_like(known, -1)
             for span in map(document.sentences.__getitem__, example.complete_sentences):
                 known[span.start : span.end] = marks[span.start : span.end]
-        marked = [(word, known[word.start : word.end].max()) for word in words(document, document.sentences)]
+        candidates = words(document, document.sentences) if known.max(initial=-1) >= 0 else []
+        marked = [(word, known[word.start : word.end].max()) for word in candidates]
         labelled = [word for word, value in marked if value >= 0]
         is_trigger = np.array([value for _, value in marked if value >= 0], dtype=np.bool_)
         return cls(
@@ -56,6 +58,7 @@ class Prepared:
             is_trigger,
             Mentions.of(passage, events),
             *example.allowed(implied=implied),
+            np.array([[event in example.roles[role] for role in ROLES] for event in events]) if example.roles else None,
         )
 
 
@@ -108,7 +111,7 @@ class Output:
         return cls(
             example,
             trigger_probabilities(extractor, states, passage, example.words, example.corpus),
-            relation_probabilities(extractor, states, passage, example.mentions, example.pairs, example.corpus),
+            soft_graph(extractor, states, passage, example.mentions, example.pairs, example.corpus).relations,
         )
 
     def decisions(self, task: str) -> tuple[Probabilities, NDArray[np.bool_], NDArray[np.bool_]]:

@@ -6,15 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from slantlab_ml.bias.departure import depart
 from slantlab_ml.bias.model import BiasModel
 from slantlab_ml.bias.train import BiasExample, anchored, new_bias_model, train_bias
 from slantlab_ml.bundle import Bundle
 from slantlab_ml.document import HELD_OUT, Document
 from slantlab_ml.errors import SlantlabError
-from slantlab_ml.events.examples import EventExample
+from slantlab_ml.events.correct import correct_extractor
 from slantlab_ml.events.predict import extract
-from slantlab_ml.events.prepared import Prepared
-from slantlab_ml.events.train import correct_extractor
 from slantlab_ml.leaning.examples import leaning_examples, without_furniture
 from slantlab_ml.leaning.train import new_leaning_model, train_leaning
 from slantlab_ml.manifest import STARTER, Component, Settings, seen_list
@@ -82,6 +81,7 @@ def fit_bias(
         model = new_bias_model(starter.settings, train, schedule)
         model.threshold.copy_(starter.threshold)  # until validation articles give a better one
     else:
+        depart(starter, train, replace(FRESH_BIAS, seed=seed), run.progress)
         train = [anchored(example, starter) for example in train]
     return model, schedule, train_bias(model, train, validation, schedule, run)
 
@@ -92,8 +92,7 @@ def _trainable(documents: Sequence[Document]) -> list[Document]:
 
 def _correct_extractor(bundle: Bundle, documents: Sequence[Document], mode: Mode, run: Run) -> None:
     schedule = in_mode(CORRECT_EXTRACTOR, mode)
-    examples = [Prepared.of(bundle.encoder, EventExample.from_labels(d, d.known)) for d in documents]
-    history = correct_extractor(bundle.extractor, examples, schedule, run)
+    history = correct_extractor(bundle.extractor, bundle.encoder, documents, schedule, run)
     manifest = bundle.manifest
     manifest.extractor = _retrained(
         manifest.extractor, documents, False, schedule=schedule, data=manifest.name, history=history

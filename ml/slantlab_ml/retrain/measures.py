@@ -52,6 +52,7 @@ _TASKS = (
     _Task("Relation F1", "Edge labels learnt", ("extractor",), lambda x: x.relations, _edges, 10),
     _Task("Leaning macro F1", "Leaning labels learnt", ("leaning",), lambda x: x.leaning, _leaning, 20, macro=True),
 )
+HEAD_OF = {task.score: task.heads[0] for task in _TASKS}
 
 
 @dataclass

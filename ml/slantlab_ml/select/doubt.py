@@ -1,9 +1,9 @@
 """Within an article, what the model is least sure of. The web process uses this, so it must not import torch."""
 
 import math
-from collections import Counter
 
-from slantlab_ml.document import Prediction
+from slantlab_ml.document import Document, Prediction
+from slantlab_ml.events.key_relations import centrality, tells_something, worthiest
 
 DOUBTFUL_SHARE, _LEAST_DOUBT = 0.25, 0.7
 _EDGES_TO_CHECK, _OF_A_FAMILY = 8, 3
@@ -23,19 +23,15 @@ def doubtful_sentences(scores: list[float], threshold: float, least: float = _LE
     return sorted(index for index in ranked if doubt[index] >= least)
 
 
-def edges_to_check(prediction: Prediction) -> list[int]:
-    """A few doubtful edges of several families, in text order."""
-
-    def worth(index: int) -> float:
-        edge = prediction.relations[index]
-        return _WORTH[edge.family] * _entropy(edge.score or 0)
-
-    chosen, taken = [], Counter[str]()
-    for index in sorted(range(len(prediction.relations)), key=worth, reverse=True):
-        taken[family := prediction.relations[index].family] += 1
-        if taken[family] <= _OF_A_FAMILY:
-            chosen.append(index)
-    return sorted(chosen[:_EDGES_TO_CHECK])
+def edges_to_check(document: Document, prediction: Prediction) -> list[int]:
+    """A few doubtful edges of several families that would tell a reader something, in text order."""
+    worths = [
+        _WORTH[edge.family] * _entropy(edge.score or 0) * math.sqrt(centrality(prediction, edge))
+        if tells_something(document, prediction, edge)
+        else 0
+        for edge in prediction.relations
+    ]
+    return worthiest(prediction, worths, _EDGES_TO_CHECK, dict.fromkeys(_WORTH, _OF_A_FAMILY))
 
 
 def _entropy(probability: float) -> float:

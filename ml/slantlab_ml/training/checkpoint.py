@@ -27,7 +27,8 @@ class TrainingState:
 
     def record(self, epoch: Epoch) -> None:
         self.history.append(epoch)
-        if epoch.validation is not None and not self.epochs_since_best:
+        # Of epochs that validate alike, as on a few easy articles, the later one has learnt more.
+        if epoch.validation is not None and all(epoch.validation >= (e.validation or 0) for e in self.history):
             self.best = {name: value.to("cpu", copy=True) for name, value in self.model.state_dict().items()}
 
     def restore_best(self) -> None:

@@ -21,6 +21,7 @@ BENCHMARKS = (
     "allsides",
     "hyperpartisan",
     "explanations",
+    "retraining",
     "active-learning",
     "findings",
 )
@@ -46,13 +47,21 @@ def fetch_encoder() -> None:
 @click.command()
 @data_option
 @click.option("--output", required=True, type=click.Path(file_okay=False, path_type=Path))
-def build_starter(data: Path, output: Path) -> None:
+@click.option(
+    "--keep",
+    multiple=True,
+    type=click.Choice(("extractor", "bias", "segmenter", "leaning")),
+    help="Take this head from the present starter. A new extractor needs a new bias head.",
+)
+def build_starter(data: Path, output: Path, keep: tuple[str, ...]) -> None:
     """Train the starter models from the public corpora."""
+    if "bias" in keep and "extractor" not in keep:
+        raise click.UsageError("The bias head reads the extractor's graphs, so it cannot be kept without it.")
     check_new_folder(output)
     from slantlab_ml.build_starter import build_starter
 
     with progress_bars() as progress:
-        build_starter(data, progress).save(output)
+        build_starter(data, keep, progress).save(output)
 
 
 @click.command()
@@ -93,7 +102,16 @@ def evaluate(
         encoder=replace(preset.encoder, name=encoder, revision=None) if encoder else preset.encoder,
         leaning=replace(preset.leaning, glove=glove or preset.leaning.glove),
     )
-    from slantlab_ml.evaluation import active_learning, bias, events, explanations, findings, leaning, segmenter
+    from slantlab_ml.evaluation import (
+        active_learning,
+        bias,
+        events,
+        explanations,
+        findings,
+        leaning,
+        retraining,
+        segmenter,
+    )
 
     with progress_bars() as progress:
         if benchmark in bias.CORPORA:
@@ -104,6 +122,8 @@ def evaluate(
             tables = events.evaluate_maven(data, preset, progress)
         elif benchmark == "explanations":
             tables = explanations.evaluate_explanations(data, levels, samples, progress)
+        elif benchmark == "retraining":
+            tables = retraining.evaluate_retraining(data, progress)
         elif benchmark == "active-learning":
             tables = active_learning.evaluate_active_learning(data, plot, progress)
         elif benchmark == "findings":

@@ -53,6 +53,7 @@ _project: list[URLPattern | URLResolver] = [
     path("assignments/<int:key>/", include(_assignment)),
     endpoint("audit/", get=projects.audit_log),
     endpoint("base/", put=training.adopt_base),
+    endpoint("base/compare/", post=training.compare_starter),
     endpoint("export/", "api-export", get=datasets.export, post=datasets.download),
     endpoint("findings/", get=findings.get_findings),
     endpoint("findings/csv/", "api-findings-csv", get=findings.findings_csv),

@@ -55,6 +55,7 @@ of_project = [
     form(rounds.create_round, "The round comes first in its people's queues."),
     form(training.adopt_base, "Retraining now begins at that starter. The version that serves has not changed."),
     form(training.analyse_everything),
+    form(training.compare_starter),
     form(training.promote, "New suggestions now come from that version."),
     form(training.retrain),
     form(training.score_on_test),

@@ -1,6 +1,7 @@
 """Relations in political news, labelled by a language model. The labels are here; their texts are in other corpora."""
 
 import lzma
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
@@ -15,6 +16,7 @@ from slantlab_ml.corpora.events import read_emona
 from slantlab_ml.document import Document, Span
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.examples import EventExample
+from slantlab_ml.events.settings import MAIN, ON_TIMELINE
 from slantlab_ml.relations import NONE
 
 CORPUS = "model-labelled"
@@ -55,25 +57,38 @@ class Story:
         """The earlier event first, for every two that the timeline puts in different steps."""
         return [pair for earlier, later in combinations(self.reading.timeline, 2) for pair in product(earlier, later)]
 
+    def mentions(self) -> list[list[Span]]:
+        """For each mention, all those of its event."""
+        clusters, members = self.clusters(), defaultdict(list)
+        for event, cluster in zip(self.events, clusters, strict=True):
+            members[cluster].append(event)
+        return [members[cluster] for cluster in clusters]
+
     def example(self) -> EventExample:
-        example = EventExample(self.document, CORPUS, set(self.events))
+        example = EventExample(self.document, CORPUS, set(self.events), closed=("coreference", *LINKS))
+        mentions = self.mentions()
         for group in self.reading.same:
-            for first, second in combinations(group, 2):
-                example.label(self.events[first], self.events[second], "coreference", "coreference")
-        for earlier, later in self.ordered_pairs():
-            example.label(self.events[earlier], self.events[later], "temporal", "before")
+            for pair in combinations(mentions[group[0]], 2):
+                example.label(*pair, "coreference", "coreference")
         for family, kind in LINKS.items():
             self._label_links(example, family, kind)
-        example.close("coreference", *LINKS)
+        steps = [{mention for event in step for mention in mentions[event]} for step in self.reading.timeline]
+        for step in steps:
+            for pair in combinations(sorted(step), 2):
+                example.label(*pair, "temporal", "overlap")
+        for earlier, later in combinations(steps, 2):
+            for pair in product(sorted(earlier - later), sorted(later - earlier)):
+                example.label(*pair, "temporal", "before")
+        example.roles[MAIN] = {mention for event in self.reading.main for mention in mentions[event]}
+        example.roles[ON_TIMELINE] = set().union(*steps)
         return example
 
     def _label_links(self, example: EventExample, family: str, kind: str) -> None:
         """A link is named once, so other mentions of its two events may have it too, though never the other way."""
-        cluster, links = self.clusters(), getattr(self.reading, kind)
-        between = {(cluster[source], cluster[target]) for source, target in links}
-        for source, target in product(range(len(self.events)), repeat=2):
-            if (cluster[source], cluster[target]) in between:
-                example.label(self.events[source], self.events[target], family, kind, NONE)
+        mentions, links = self.mentions(), getattr(self.reading, kind)
+        for source, target in links:
+            for pair in product(mentions[source], mentions[target]):
+                example.label(*pair, family, kind, NONE)
         for source, target in links:
             example.label(self.events[source], self.events[target], family, kind)
 

@@ -1,6 +1,6 @@
 /** @import { Session } from "./session.js" */
 /** @import { Labels, Row } from "./types.js" */
-import { confidence, hiddenFamilies, listed } from "./graph-panel.js";
+import { confidence, filters, listed } from "./graph-panel.js";
 import { inverse, keyOf, NONE, placed, spanOf, TYPES } from "./labels.js";
 import { pick } from "./picker.js";
 
@@ -46,7 +46,7 @@ function focusOn(session, near, far, family) {
 export function move(session, steps) {
   const { rows } = listed(session);
   const row = Math.max(0, Math.min(session.row + steps, rows.length - 1));
-  if (session.mode === "check" && rows[row]) session.select(session.text.sentenceAt(parseInt(rows[row].near)));
+  if (session.roams && rows[row]) session.select(session.text.sentenceAt(parseInt(rows[row].near)));
   session.row = row;
 }
 
@@ -119,7 +119,7 @@ function stepEvent(session, steps) {
 }
 
 /** @type {(family: string) => () => void} */
-const toggle = (family) => () => { if (!hiddenFamilies.delete(family)) hiddenFamilies.add(family); };
+const toggle = (family) => () => { if (!filters.hiddenFamilies.delete(family)) filters.hiddenFamilies.add(family); };
 
 /** @type {Record<string, (session: Session) => unknown>} */
 export const GRAPH_ACTIONS = {
@@ -128,6 +128,11 @@ export const GRAPH_ACTIONS = {
     Object.assign(session, { mode: "check", row: Math.max(0, session.graph.toCheck.findIndex((edge) => !edge.decided)) });
     move(session, 0);
   },
+  story: (session) => {
+    Object.assign(session, { mode: session.mode === "story" ? "sentences" : "story", event: null, row: 0 });
+    move(session, 0);
+  },
+  allEdges: () => { filters.keyEdgesOnly = !filters.keyEdgesOnly; },
   back: (session) => Object.assign(session, { mode: "sentences", event: null }),
   nextEdge: (session) => move(session, 1),
   previousEdge: (session) => move(session, -1),

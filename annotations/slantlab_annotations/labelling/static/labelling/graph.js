@@ -2,6 +2,7 @@
 import { inTextOrder, inverse, keyOf, NONE, placed, TYPES } from "./labels.js";
 
 const FAMILIES = [...new Set(Object.values(TYPES).map(({ family }) => family))];
+const STORY_ORDER = ["causal", "subevent", "temporal", "coreference"];
 const FORWARD = ["before", "causes", "contains"];
 /** Between the same two events, what already says this, and what cannot hold beside it. */
 const IMPLIED_BY = /** @type {Record<string, string[]>} */ ({ before: ["causes"], after: ["caused_by"], overlap: ["contains", "contained_by"] });
@@ -9,6 +10,9 @@ const EXCLUDED_BY = /** @type {Record<string, string[]>} */ ({ before: ["overlap
 
 /** The model's graph with the annotator's decisions in its place. It is built anew after each of those. */
 export class Graph {
+  /** @type {string[]} */
+  #suggestedTimeline;
+
   /**
    * @param {Work} work
    * @param {Labels} labels
@@ -27,6 +31,9 @@ export class Graph {
     /** @param {Edge} edge */
     const stands = (edge) => labels.events[edge.source] !== false && labels.events[edge.target] !== false;
     this.all = [...this.edges.values()].filter(stands);
+    this.key = (work.prediction?.key_relations ?? []).map((index) => Object.assign(suggestions[index], { isKey: true })).filter(stands);
+    this.phrases = new Map(work.prediction?.phrases.map((phrase, index) => [predicted[index], phrase]));
+    this.#suggestedTimeline = work.prediction?.timeline.map((index) => predicted[index]) ?? [];
     this.toCheck = work.edges_to_check.map((index) => suggestions[index]).filter(stands);
 
     /** Each event's mentions, in one array that they all share. */
@@ -48,6 +55,30 @@ export class Graph {
   /** @param {string} event */
   cluster(event) {
     return this.mentions.get(event) ?? [event];
+  }
+
+  /** The key edges and the annotator's own, each read forward: causes first, and then parts, time and mentions. */
+  get story() {
+    const edges = new Set([...this.key, ...this.all.filter(({ decided }) => decided && decided !== NONE)]);
+    /** @param {Edge} edge */
+    const rank = (edge) => STORY_ORDER.indexOf(edge.family);
+    const sorted = [...edges].sort((a, b) => rank(a) - rank(b) || inTextOrder(a.source, b.source) || inTextOrder(a.target, b.target));
+    // By what was suggested, so that a row does not turn round under the annotator's eyes when it is reversed.
+    return sorted.map((edge) => this.row(edge, !FORWARD.includes(inverse(edge.suggested ?? edge.type))));
+  }
+
+  /** The model's, less the events that the annotator removed or merged, and in their order where they gave one. */
+  get timeline() {
+    const standing = this.#suggestedTimeline.filter((event) => this.mentions.has(event));
+    const left = standing.filter((event) => standing.find((other) => this.cluster(other) === this.cluster(event)) === event);
+    /** @type {(one: string, other: string) => boolean} */
+    const precedes = (one, other) => one !== other && Boolean(this.#path(this.cluster(one), this.cluster(other), (type, edge) => Boolean(edge.decided) && FORWARD.includes(type)));
+    const arranged = [];
+    while (left.length) {
+      const free = left.findIndex((event) => !left.some((other) => precedes(other, event)));
+      arranged.push(...left.splice(Math.max(free, 0), 1)); // in a cycle, none is free
+    }
+    return arranged;
   }
 
   /**

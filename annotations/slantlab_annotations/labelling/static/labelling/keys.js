@@ -10,6 +10,8 @@ const ANYWHERE = [
   [["z"], "undo", "undo"],
   [["Z"], "redo", "redo"],
   [["e"], "edges", "edit this sentence's events and edges, or stop"],
+  [["o"], "story", "the story's outline: its timeline and key edges"],
+  [["."], "allEdges", "all of a sentence's edges, or only the key ones"],
   [["r"], "check", "review the edges most worth checking"],
   [["w"], "why", "why this sentence's score?"],
   [["W"], "whyLeaning", "why this leaning?"],

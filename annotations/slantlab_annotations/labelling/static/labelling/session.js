@@ -8,7 +8,7 @@ const LONGEST_PAUSE_MS = 60_000; // of a longer one, nothing counts as work
 
 /** One article in the workbench: what the model suggests, what has been decided, and where the annotator is. */
 export class Session {
-  /** @type {"sentences" | "edges" | "check"} */
+  /** @type {"sentences" | "edges" | "check" | "story"} */
   mode = "sentences";
   /** @type {string | null} the event whose edges are shown, or none for the whole sentence's */
   event = null;
@@ -61,6 +61,11 @@ export class Session {
   get corrections() {
     const { events, rejected_events, relations } = decisionsFrom(this.labels);
     return { events, rejected_events, relations };
+  }
+
+  /** Whether the listed edges come from all over the article, so that the text follows the selected one. */
+  get roams() {
+    return this.mode === "check" || this.mode === "story";
   }
 
   /** The selected sentence's events. */

@@ -39,6 +39,17 @@ export class Text {
   }
 
   /**
+   * An event's phrase: the words before its own, that word, and the words after it.
+   * @param {Span} span
+   * @param {Span[]} stretches
+   */
+  phrase(span, stretches) {
+    const before = stretches.filter(({ start }) => start <= span.start).map(({ start, end }) => this.quote({ start, end: Math.min(end, span.start) }));
+    const after = stretches.filter(({ end }) => end >= span.end).map(({ start, end }) => this.quote({ start: Math.max(start, span.end), end }));
+    return [before.join(" "), this.quote(span), after.join(" ")];
+  }
+
+  /**
    * The text before a span, the span, and the text after it, within its sentence.
    * @param {Span} span
    * @param {number} reach

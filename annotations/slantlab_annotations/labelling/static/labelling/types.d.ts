@@ -5,6 +5,9 @@ export interface Graph { events: Span[]; relations: Relation[] }
 export interface Prediction extends Graph {
   bias: number[];
   threshold: number;
+  phrases: Span[][];
+  timeline: number[];
+  key_relations: number[];
   leaning: Record<string, number> | null;
   leaning_note: string | null;
 }
@@ -77,6 +80,8 @@ export interface Edge {
   type: string;
   score: number;
   suggested?: string;
+  /** Whether it is one of the few that are shown first. */
+  isKey?: boolean;
   decided?: string;
 }
 

@@ -1,0 +1,1 @@
+"""The extractor that reads an article's events together, as one story."""

@@ -190,9 +190,10 @@ def test_a_newer_starter_is_compared_on_the_projects_labels_before_it_is_adopted
     newer.bias.threshold.fill_(0)  # so it flags everything, and is always right
     newer.save(tmp_path / "newer")
     monkeypatch.setattr(store, "STARTER", tmp_path / "newer")
-    for _ in range(2):
-        admin.call("POST", "base/compare/")
+    for which in ({}, {}, {"number": 1}, {"number": 0}):
+        admin.call("POST", "base/compare/", **which)
         run_jobs("comparison")
+    assert project.jobs.latest("id").outcome == "There is nothing to compare: starter serves already."
 
     compared, first = admin.read("versions/")["results"]
     assert [(version["serving"], version["is_base"]) for version in (compared, first)] == [(False, False), (True, True)]

@@ -125,6 +125,21 @@ def test_the_story_comes_first_and_every_other_edge_is_one_key_away(bench, api, 
     check_accessibility(page)
 
 
+def test_a_hidden_edge_is_listed_once_a_decision_contradicts_it(bench, api, demo):
+    page, project = bench(demo[4].text, demo[4].title)
+    [article] = api.exported(project)
+    made = article["prediction"]
+    hidden = (edge for index, edge in enumerate(made["relations"]) if index not in made["key_relations"])
+    edge = next(edge for edge in hidden if edge["type"] == "causes" and edge["source"] < 2)
+    earlier, later = (made["events"][edge[end]] for end in ("source", "target"))
+    number = sum(sentence["start"] <= later["start"] for sentence in article["sentences"])
+    first, second = (article["text"][event["start"] : event["end"]] for event in (earlier, later))
+
+    press(page, f"el{first}<Enter>{number} {second}<Enter>after<Enter>o")
+    expect(page.locator("#contradiction")).to_contain_text("This is a cycle in time")
+    assert page.locator("#edges li[data-row]").count() > len(made["key_relations"]) + 1
+
+
 def test_mentions_merge_and_split_and_events_go(bench, api):
     page, project = bench("The strike began. The walkout spread. The stoppage ended. Fares rose.", blind_share=1)
     press(

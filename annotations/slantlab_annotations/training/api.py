@@ -19,7 +19,7 @@ from slantlab_annotations.projects.access import MANAGE, READ_DATA, Access, allo
 from slantlab_annotations.training import runs
 from slantlab_annotations.training.models import TrainingRun
 from slantlab_annotations.versions.models import ModelVersion
-from slantlab_annotations.versions.store import copy_folder, installed_starter, set_base
+from slantlab_annotations.versions.store import copy_folder, set_base, starter_version
 from slantlab_ml.presets import Mode
 from slantlab_ml.study.gate import Measure
 
@@ -87,9 +87,10 @@ def adopt_base(access: Access, body: Base) -> Version:
 
 
 @allow(MANAGE)
-def compare_starter(access: Access) -> JobState:
-    """Start a job that scores this release's starter beside the version that serves, on the development set."""
-    return state_of(request_job(access.project, Kind.COMPARISON, access.user, installed_starter(access.project).pk))
+def compare_starter(access: Access, body: Base) -> JobState:
+    """Start a job that scores a starter beside the version that serves, on the development set."""
+    version = starter_version(access.project, body.number)
+    return state_of(request_job(access.project, Kind.COMPARISON, access.user, version.pk))
 
 
 @allow(MANAGE)

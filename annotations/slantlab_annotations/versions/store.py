@@ -105,23 +105,24 @@ def has_newer_starter(project: Project) -> bool:
 
 
 @transaction.atomic
-def installed_starter(project: Project) -> ModelVersion:
-    """The starter that came with this release, which becomes one of the project's versions if it is not yet."""
+def starter_version(project: Project, number: int | None) -> ModelVersion:
+    """One of the project's starters or, without a number, the installed one, which the project gets if it lacks it."""
     project.lock()
     serving_version(project)
-    known = project.versions.filter(is_starter=True, folder=_installed_starter()).first()
-    return known or add_version(project, STARTER, next_number(project), is_starter=True)
+    starters = project.versions.filter(is_starter=True)
+    if number is None:
+        known = starters.filter(folder=_installed_starter()).first()
+        return known or add_version(project, STARTER, next_number(project), is_starter=True)
+    if not (version := starters.filter(number=number).first()):
+        raise SlantlabError(f"Version {number} is not one of this project's starters.")
+    return version
 
 
 @transaction.atomic
 def set_base(project: Project, number: int | None) -> ModelVersion:
-    """One of the project's starters or, without a number, the installed one. What serves goes on serving."""
-    project.lock()
-    starters = project.versions.filter(is_starter=True)
-    base_version(project)
-    if not (version := installed_starter(project) if number is None else starters.filter(number=number).first()):
-        raise SlantlabError(f"Version {number} is not one of this project's starters.")
-    starters.update(is_base=False)
+    """What serves goes on serving."""
+    version = starter_version(project, number)
+    project.versions.filter(is_base=True).update(is_base=False)
     version.is_base = True
     version.save(update_fields=["is_base"])
     return version

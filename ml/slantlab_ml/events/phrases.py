@@ -16,7 +16,7 @@ _DEEPEST = 3  # clauses, since a predicted tree may have a cycle
 
 
 def phrases(document: Document, trees: Trees, events: Sequence[Span]) -> list[list[Span]]:
-    """Each event's phrase, as stretches of the text. It holds no text, so it can hide or leave out what they do."""
+    """Each event's phrase as offsets, which give nothing away where the text is masked or left out."""
     clauses, starts = _Clauses(document, trees), [word.start for word in trees.words]
     found = []
     for event in events:
@@ -30,7 +30,7 @@ class _Clauses:
     def __init__(self, document: Document, trees: Trees) -> None:
         self.heads, self.relations = trees.heads, trees.relations
         self.forms = [document.quote(word).lower() for word in trees.words]
-        self.joins_a_name = [False] + [
+        self.continues_a_name = [False] + [
             document.text[left.end : right.start] == " "
             and (document.text[left.start] + document.text[right.start]).isupper()
             for left, right in pairwise(trees.words)
@@ -87,14 +87,11 @@ class _Clauses:
         if self._of(second, "aux", "cop"):
             return []
         shared = [word for word in self._predicate(first)[1:] if self.relations[word] != "compound:prt"]
-        is_hedged = any(
-            self.forms[word] in _MODALS | _NEGATIONS or self.forms[word][-3:] in ("n't", "n’t") for word in shared
-        )
-        return (
-            shared
-            if is_hedged or not self._of(second, "obj")
-            else [word for word in shared if self.relations[word] == "mark"]
-        )
+        forms = [self.forms[word] for word in shared]
+        is_hedged = any(form in _MODALS | _NEGATIONS or form.endswith(("n't", "n’t")) for form in forms)
+        if is_hedged or not self._of(second, "obj"):
+            return shared
+        return [word for word in shared if self.relations[word] == "mark"]
 
     def _complement(self, word: int, depth: int = 1) -> list[int]:
         """Its words, with their head noun last."""
@@ -120,14 +117,12 @@ class _Clauses:
 
     def _capitalised(self, word: int, step: int) -> list[int]:
         """The words that go on with its name, in one direction. A parser often cuts "Judge Ann Lee" in two."""
-        rest: list[int] = []
-        while (
-            len(rest) < _LONGEST_NAME
-            and 0 <= word + step < len(self.forms)
-            and self.joins_a_name[max(word, word + step)]
-        ):
-            rest.append(word := word + step)
-        return [word for word in rest if self.relations[word] != "det"]
+        rest = []
+        for other in range(word + step, word + step * (_LONGEST_NAME + 1), step):
+            if not (0 <= other < len(self.forms) and self.continues_a_name[max(other, other - step)]):
+                break
+            rest.append(other)
+        return [other for other in rest if self.relations[other] != "det"]
 
     def _preposition(self, noun: int) -> list[int]:
         cases = [word for word in self._of(noun, "case") if word < noun]

@@ -51,7 +51,7 @@ export function paintGraph(session) {
   }
 
   find("[data-do=reverse]", HTMLButtonElement).disabled = inverse(rows[session.row]?.type) === rows[session.row]?.type;
-  const [found, notice] = [session.graph.contradiction(), find("#contradiction", HTMLElement)];
+  const [found, notice] = [session.graph.contradiction, find("#contradiction", HTMLElement)];
   const words = found ? `${found.problem}: ${found.rows.map((row) => wording(session, row).join(" ")).join("; ")}.` : "";
   notice.hidden = !found;
   if (notice.textContent !== words) notice.textContent = words;
@@ -84,7 +84,7 @@ function paintTimeline(session) {
 
 /** @param {Session} session */
 function whyEmpty(session) {
-  if (session.roams) return "The model has no such edge for this article.";
+  if (session.roams) return session.work.prediction ? "The model has no such edge for this article." : "The edges that you add are listed here.";
   if (!session.events.length) return "This sentence has no events. In the editor, + adds one.";
   return listed(session, false).rows.length ? "No key edge starts or ends here." : "No edge starts or ends here.";
 }
@@ -127,7 +127,8 @@ function item(session, row, index) {
   const state = !decided ? percent(score) : decided === NONE ? "rejected" : !suggested ? "added" : decided === suggested ? "accepted" : "changed";
   const merged = row.edges.length > 1 ? `, ${row.edges.length} mentions` : "";
   const element = make("li", { className: `${decided ? "decided" : ""} ${decided === NONE ? "rejected" : ""}` },
-    phrase(session, row.near), make("span", { className: `relation ${family}` }, relation), phrase(session, row.far), make("span", { className: "state" }, state + merged));
+    make("span", { className: "claim" }, phrase(session, row.near), " ", make("span", { className: `relation ${family}` }, relation), " ", phrase(session, row.far)),
+    make("span", { className: "state" }, state + merged));
   const sentence = text.sentenceAt(parseInt(row.far));
   const isSelected = session.mode !== "sentences" && index === session.row;
   // A phrase says enough until the annotator comes to judge the edge.

@@ -50,6 +50,9 @@ export class Graph {
       this.from.get(this.cluster(edge.source))?.push({ to: this.cluster(edge.target), type: edge.type, edge });
       this.from.get(this.cluster(edge.target))?.push({ to: this.cluster(edge.source), type: inverse(edge.type), edge });
     }
+    this.contradiction = this.#contradiction();
+    /** These are listed whatever the filters say, or the annotator could not mend them. */
+    this.contradicting = new Set(this.contradiction?.rows.map((row) => row.edges[0]));
   }
 
   /** @param {string} event */
@@ -59,7 +62,7 @@ export class Graph {
 
   /** The key edges and the annotator's own, each read forward: causes first, and then parts, time and mentions. */
   get story() {
-    const edges = new Set([...this.key, ...this.all.filter(({ decided }) => decided && decided !== NONE)]);
+    const edges = new Set([...this.key, ...this.contradicting, ...this.all.filter(({ decided }) => decided && decided !== NONE)]);
     /** @param {Edge} edge */
     const rank = (edge) => STORY_ORDER.indexOf(edge.family);
     const sorted = [...edges].sort((a, b) => rank(a) - rank(b) || inTextOrder(a.source, b.source) || inTextOrder(a.target, b.target));
@@ -89,14 +92,14 @@ export class Graph {
   neighbourhood(events, passes) {
     /** @type {Map<string, Row>} */
     const rows = new Map();
-    const own = this.all.filter((edge) => (edge.decided || passes(edge)) && (events.includes(edge.source) || events.includes(edge.target)));
+    const own = this.all.filter((edge) => (edge.decided || this.contradicting.has(edge) || passes(edge)) && (events.includes(edge.source) || events.includes(edge.target)));
     for (const edge of own.sort((a, b) => this.#length(a) - this.#length(b))) {
       const row = this.row(edge, events.includes(edge.source));
       const key = [this.cluster(row.near)[0], this.cluster(row.far)[0], row.type, edge.decided && edge.source + edge.target].join();
       rows.get(key)?.edges.push(edge);
       if (!rows.has(key)) rows.set(key, row);
     }
-    const shown = [...rows.values()].filter((row) => row.edges[0].decided || !this.#follows(row, passes));
+    const shown = [...rows.values()].filter((row) => row.edges[0].decided || row.edges.some((edge) => this.contradicting.has(edge)) || !this.#follows(row, passes));
     /** @param {Row} row */
     const rank = (row) => FAMILIES.indexOf(row.edges[0].family);
     return { rows: shown.sort((a, b) => rank(a) - rank(b) || inTextOrder(a.near, b.near) || inTextOrder(a.far, b.far)), hidden: rows.size - shown.length };
@@ -113,7 +116,7 @@ export class Graph {
   }
 
   /** The first thing that a decision makes impossible, as the edges that cannot all hold. */
-  contradiction() {
+  #contradiction() {
     for (const edge of this.all.filter(({ decided }) => decided)) {
       const row = this.row(edge, !FORWARD.includes(inverse(edge.type)));
       const [near, far] = [this.cluster(row.near), this.cluster(row.far)];

@@ -53,7 +53,8 @@ class _Clauses:
         return words
 
     def _of(self, word: int, *relations: str) -> list[int]:
-        return [dependent for dependent in self.dependents[word] if self.relations[dependent] in relations]
+        dependents = self.dependents[word]  # most words have none
+        return [other for other in dependents if self.relations[other] in relations] if dependents else []
 
     def _predicate(self, word: int) -> list[int]:
         """With whatever says that it may not have happened."""

@@ -82,7 +82,9 @@ class Projection(nn.Linear):
         self.dropout = dropout
 
     def forward(self, input: Tensor) -> Tensor:
-        kept = nn.functional.dropout(torch.ones_like(self.weight[0]), self.dropout, self.training)
+        if not self.training:
+            return super().forward(input)
+        kept = nn.functional.dropout(torch.ones_like(self.weight[0]), self.dropout)
         return nn.functional.linear(input, self.weight * kept, self.bias)
 
 

@@ -11,7 +11,7 @@ from slantlab_ml.events.model import Extractor, Logits, mean_between
 from slantlab_ml.events.settings import ROLES, ExtractorSettings, StorySettings
 from slantlab_ml.events.story.events import EventAttention, EventReader
 from slantlab_ml.events.story.pairs import CloseReading, Draft, Messages, at_pairs, shortlist
-from slantlab_ml.events.story.sections import Section, all_pairs, read_sections, sections_of
+from slantlab_ml.events.story.sections import LONGEST, Section, all_pairs, read_sections, sections_of
 from slantlab_ml.events.syntax import Parser
 from slantlab_ml.relations import CLASSES, NONE
 from slantlab_ml.training.head import pool
@@ -42,9 +42,10 @@ class StoryExtractor(Extractor):
         self.register_buffer("later", torch.tensor(later, dtype=torch.float32), False)
 
     def candidate_pairs(self, mentions: Mentions) -> Integers:
-        count = max(len(mentions), 1)
-        keys = [_keys(events[all_pairs(len(events))], count) for events in sections_of(len(mentions))]
-        return np.stack(np.divmod(np.unique(np.concatenate([np.arange(0), *keys])), count), axis=1)
+        if (count := len(mentions)) <= LONGEST:
+            return all_pairs(count)
+        keys = [_keys(events[all_pairs(len(events))], count) for events in sections_of(count)]
+        return np.stack(np.divmod(np.unique(np.concatenate(keys)), count), axis=1)
 
     def relate(self, states: Tensor, passage: Passage, mentions: Mentions, pairs: Integers, corpus: str = "") -> Logits:
         """Sections that overlap are averaged. Two events that share no section are unrelated."""

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Literal
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
+from slantlab_ml.relations import FORWARD, inverse
+
 FIRST_SOURCE = "source_as_imported"  # the column that keeps an outlet's name when it gets another
 
 
@@ -32,6 +34,12 @@ class Relation(Struct, frozen=True, omit_defaults=True, gc=False):
     family: str
     type: str
     score: float | None = None
+
+    def forward(self) -> tuple[int, str, int]:
+        """Its ends and its type, read so that the cause, the whole or the earlier event comes first."""
+        if inverse(self.type) in FORWARD:
+            return self.target, inverse(self.type), self.source
+        return self.source, self.type, self.target
 
 
 class Graph(Struct, kw_only=True):

@@ -6,7 +6,7 @@ from slantlab_ml.document import Document, Graph, Prediction, Relation, Span
 from slantlab_ml.events.corrections import corrected, edges_by_span, indexed
 from slantlab_ml.events.key_relations import event_clusters, shown_first
 from slantlab_ml.events.order import Order
-from slantlab_ml.relations import FORWARD, inverse
+from slantlab_ml.relations import FORWARD
 
 _MAIN_EVENTS = 5
 _TELLING_WORDS = 4  # a phrase of this many says enough
@@ -90,14 +90,8 @@ def _event(document: Document, span: Span, phrase: list[Span]) -> Event:
     )
 
 
-def _forward(edge: Relation) -> tuple[int, str, int]:
-    if inverse(edge.type) in FORWARD:
-        return edge.target, inverse(edge.type), edge.source
-    return edge.source, edge.type, edge.target
-
-
 def _edge(events: list[Event], edge: Relation) -> Edge:
-    source, kind, target = _forward(edge)
+    source, kind, target = edge.forward()
     return Edge(events[source], _WORDING[kind], events[target], edge.score)
 
 
@@ -123,7 +117,7 @@ def _timeline(prediction: Prediction, graph: Graph, cluster: list[int]) -> list[
         if span in place:
             mention_of.setdefault(cluster[place[span]], place[span])
     order = Order(len(graph.events))
-    for source, kind, target in (_forward(edge) for edge in graph.relations if edge.score is None):
+    for source, kind, target in (edge.forward() for edge in graph.relations if edge.score is None):
         if kind in FORWARD:
             order.add(cluster[source], cluster[target])
     return [mention_of[event] for event in order.arranged(list(mention_of))]

@@ -19,7 +19,7 @@ from slantlab_ml.events.prepared import Decisions
 from slantlab_ml.events.settings import MAIN, ON_TIMELINE, ROLES
 from slantlab_ml.metrics import Score
 from slantlab_ml.progress import Progress, tracked
-from slantlab_ml.relations import CLASSES, FAMILIES, FAMILY_OF, FORWARD, inverse
+from slantlab_ml.relations import CLASSES, FAMILIES, FAMILY_OF, inverse
 
 Link = tuple[Span, Span]
 KINDS = {"same event": "coreference", "causes": "causes", "contains": "contains"}
@@ -150,9 +150,8 @@ class _Judge:
         self.ordered = steps | self.links["causes"]
 
     def verdict(self, graph: Graph, edge: Relation) -> bool | None:
-        source, target, kind = graph.events[edge.source], graph.events[edge.target], edge.type
-        if inverse(kind) in FORWARD:
-            source, target, kind = target, source, inverse(kind)
+        first, kind, second = edge.forward()
+        source, target = graph.events[first], graph.events[second]
         if source not in self.first or target not in self.first:
             return False
         if kind == "coreference":

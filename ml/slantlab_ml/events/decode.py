@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from slantlab_ml.document import Relation
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.events.order import Order
-from slantlab_ml.relations import COLUMNS, FAMILIES, inverse
+from slantlab_ml.relations import COLUMNS, FAMILIES
 
 REACH = 64  # events; the corpora that people labelled hardly link any that are further apart
 FEW = 3  # edges of a family that each event keeps; time alone would otherwise join nearly every pair
@@ -66,9 +66,8 @@ class Decoder:
     def add(self, edges: Iterable[Relation], *, once: bool = True) -> None:
         """Surest first, unless they contradict earlier ones or, with `once`, repeat them between other mentions."""
         for edge in sorted(edges, key=lambda edge: -(edge.score or 0)):
-            first, second, kind = int(self.cluster[edge.source]), int(self.cluster[edge.target]), edge.type
-            if kind not in _EXCLUDES:
-                first, second, kind = second, first, inverse(kind)
+            source, kind, target = edge.forward()
+            first, second = int(self.cluster[source]), int(self.cluster[target])
             between = self._held[frozenset((first, second))]
             if once and kind in between:
                 continue

@@ -21,10 +21,10 @@ class ExtractorSettings(Struct, frozen=True, kw_only=True):
     conventions: tuple[str, ...] = ()
     convention_weight: float = 1.0  # in the loss, of the relations of a corpus with a convention of its own
     temporal_weight: float = 1.0  # in the loss, beside the other families
+    sampled_pairs: int | None = 384  # per article and training step; None takes them all
     story: StorySettings | None = None  # reads an article's events together
 
     # Without `story`, each pair is read alone, as in the paper.
     event_width: int | None = 192  # None keeps the encoder's own vectors
     pair_widths: tuple[int, ...] = (192,)
     context_width: int = 48  # of the words between two events; 0 leaves out every feature beyond the paper's
-    sampled_pairs: int | None = 384  # per article and training step; None takes them all

@@ -8,6 +8,7 @@ from typing import Any
 from slantlab_annotations.formats.writers.jsonl import json_line
 from slantlab_annotations.formats.writers.losses import Losses
 from slantlab_ml.document import Document, Span
+from slantlab_ml.events.key_relations import event_clusters
 from slantlab_ml.relations import FORWARD, NONE, inverse
 
 _TOKEN = re.compile(r"['’](?:s|re|ve|ll|d|m)\b|\w+|\S")
@@ -26,11 +27,7 @@ def _record(document: Document, losses: Losses) -> dict[str, Any]:
     labels = document.known
     edges = {edge for event in labels.events for edge in (event.start, event.end)}
     tokens = [_tokens(document.text, sentence, edges) for sentence in document.sentences]
-    chain = list(range(len(labels.events)))
-    for link in labels.relations:
-        if link.type == "coreference":
-            kept, gone = sorted((chain[link.source], chain[link.target]))
-            chain = [kept if own == gone else own for own in chain]
+    chain = event_clusters(labels)
     mentions: dict[int, list[dict[str, Any]]] = {}
     for index, event in enumerate(labels.events):
         sentence = document.sentence_at(event.start)

@@ -1,4 +1,4 @@
-"""A quick retraining on cached articles, beside the paper's five epochs extrapolated from timed steps."""
+"""Retraining on cached articles, beside the paper's five epochs extrapolated from timed steps."""
 
 import random
 import time
@@ -26,6 +26,10 @@ def measure(options):
     with metered(psutil.Process()) as ours:
         retrain(documents, starter, DEFAULT_LABELS, "quick", "benchmark", Run())
     yield f"retraining and scoring on {len(documents)} articles: {ours}"
+
+    with metered(psutil.Process()) as full:
+        retrain(documents, starter, DEFAULT_LABELS, "full", "benchmark", Run())
+    yield f"the same in full mode: {full}"
 
     from benchmarks.paper import BIAS_TOKENS, Longformer  # after our memory is measured
 

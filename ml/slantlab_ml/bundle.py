@@ -1,20 +1,27 @@
 """A model version: its heads, their manifest, and the analysis that they make together."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import torch
+from msgspec.structs import replace
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from slantlab_ml.bias.inputs import BiasInput
 from slantlab_ml.bias.model import BiasModel
+from slantlab_ml.bias.reasons.predict import reasons_for
 from slantlab_ml.discourse.segmenter import Segmenter
 from slantlab_ml.document import Document, Prediction, Span
+from slantlab_ml.encoder.adapters import Adapters
 from slantlab_ml.encoder.module import best_device
 from slantlab_ml.encoder.shared import Passage, SharedEncoder, shared_encoder
+from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.extractors import new_extractor
 from slantlab_ml.events.model import Extractor
@@ -23,8 +30,8 @@ from slantlab_ml.home import written_aside
 from slantlab_ml.leaning.inputs import Units
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.predict import leaning_and_tree
-from slantlab_ml.leaning.settings import too_short
-from slantlab_ml.manifest import HEADS, MANIFEST, Component, Manifest, read_manifest
+from slantlab_ml.leaning.settings import NO_CLEAR_LEANING, is_clear, too_short
+from slantlab_ml.manifest import ADAPTERS, HEADS, MANIFEST, Component, Manifest, read_manifest
 from slantlab_ml.progress import Progress, silent
 from slantlab_ml.training.head import Head
 
@@ -41,7 +48,9 @@ class Bundle:
     @classmethod
     def load(cls, folder: Path, progress: Progress = silent) -> "Bundle":
         manifest = read_manifest(folder)
-        encoder = shared_encoder(manifest.extractor.encoder, progress)
+        with _reading(folder / ADAPTERS) as file:
+            adapters = Adapters.load(file) if manifest.adapters else None
+        encoder = shared_encoder(manifest.extractor.encoder, progress, adapters)
         bundle = cls(
             manifest,
             encoder,
@@ -52,6 +61,7 @@ class Bundle:
         )
         for name in HEADS:
             _load_weights(getattr(bundle, name), getattr(manifest, name), encoder, folder / f"{name}.safetensors")
+        encoder.get_ready(progress)
         return bundle
 
     def save(self, folder: Path) -> None:
@@ -60,18 +70,35 @@ class Bundle:
             draft.mkdir()
             for name in HEADS:
                 save_file(self._weights(name), draft / f"{name}.safetensors")
+            if self.encoder.adapters:
+                self.encoder.adapters.save(draft / ADAPTERS)
             (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(self.manifest)) + b"\n")
 
     def round_as_stored(self) -> None:
         for name in HEADS:
             getattr(self, name).load_state_dict(self._weights(name))
 
+    def on_encoder(self, encoder: SharedEncoder) -> "Bundle":
+        """The same heads, on an encoder with other adapters."""
+        cards = {name: replace(getattr(self.manifest, name), encoder_fingerprint=encoder.fingerprint) for name in HEADS}
+        leaning = copy(self.leaning)
+        leaning.encoder = encoder
+        return Bundle(replace(self.manifest, **cards), encoder, self.extractor, self.bias, self.segmenter, leaning)
+
+    def encoder_for(self, spec: EncoderSpec, progress: Progress) -> SharedEncoder:
+        """Its own, with its adapters, if `spec` names that one."""
+        return self.encoder if spec == self.encoder.spec else shared_encoder(spec, progress)
+
     def differs(self, other: "Bundle", name: str) -> bool:
+        """Whether the head's output may differ, by its own weights or by the encoder's."""
+        return self.encoder.fingerprint != other.encoder.fingerprint or self.has_other_weights(other, name)
+
+    def has_other_weights(self, other: "Bundle", name: str) -> bool:
         ours, theirs = self._weights(name), other._weights(name)
         return ours.keys() != theirs.keys() or not all(torch.equal(ours[key], theirs[key]) for key in ours)
 
     def _weights(self, name: str) -> dict[str, torch.Tensor]:
-        return {key: _stored(key, value) for key, value in getattr(self, name).state_dict().items()}
+        return stored_weights(getattr(self, name))
 
     def analyze(self, document: Document) -> Prediction:
         """Page furniture is not read, and scores zero."""
@@ -90,6 +117,8 @@ class Bundle:
         scores = self.bias.probabilities([BiasInput.of(passage, extraction, self.bias.settings)])
         prediction.bias = [round(score, 4) for score in scores.tolist()]
         prediction.threshold = round(float(self.bias.threshold), 4)
+        flagged = [sentence for sentence, flag in enumerate(prediction.flags) if flag]
+        prediction.reasons = reasons_for(self.bias, passage, flagged)
         prediction.model = self.manifest.name
         return prediction
 
@@ -98,7 +127,13 @@ class Bundle:
         units = Units.of(self.leaning.lexicon(), passage.document, prediction.edus, passage)
         leaning, prediction.tree = leaning_and_tree(self.leaning, units)
         prediction.leaning_note = too_short(passage.document.text)
-        prediction.leaning = None if prediction.leaning_note else leaning
+        if not prediction.leaning_note:
+            prediction.leaning = leaning
+            prediction.leaning_note = None if is_clear(leaning.values()) else NO_CLEAR_LEANING
+
+
+def stored_weights(head: Head) -> dict[str, torch.Tensor]:
+    return {key: _stored(key, value) for key, value in head.state_dict().items()}
 
 
 def _stored(key: str, value: torch.Tensor) -> torch.Tensor:
@@ -109,11 +144,20 @@ def _stored(key: str, value: torch.Tensor) -> torch.Tensor:
 
 def _load_weights(head: Head, component: Component[Any], encoder: SharedEncoder, file: Path) -> None:
     if component.encoder_fingerprint != encoder.fingerprint:
-        raise SlantlabError(f"{file} was trained on other weights than those of {encoder.spec.name} on this machine.")
+        adapters = ", with the adapters beside it" if encoder.adapters else ""
+        raise SlantlabError(
+            f"{file} was trained on other weights than those of {encoder.spec.name} on this machine{adapters}."
+        )
     if component.schedule.encoder_rate:
         head.own_encoder()
-    try:
+    with _reading(file):
         head.load_state_dict(load_file(file))
+    head.to(best_device()).eval()
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator[Path]:
+    try:
+        yield file
     except (OSError, SafetensorError, RuntimeError) as error:
         raise SlantlabError(f"{file} is missing or damaged: {str(error).splitlines()[0]}") from error
-    head.to(best_device()).eval()

@@ -28,6 +28,8 @@ def check_document(document: Document) -> None:
         check_labels(earlier, document)
     if prediction := document.prediction:
         _check_spans(prediction.events, document, "predicted event")
+        _check_spans(prediction.reasons, document, "reason")
+        _check_spans((reason.target for reason in prediction.reasons if reason.target), document, "target")
         _check_relations(prediction)
         _check_story(prediction, document)
         if prediction.tree and (

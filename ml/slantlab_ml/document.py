@@ -26,6 +26,14 @@ class BiasedSpan(Span, frozen=True, order=True, omit_defaults=True, gc=False):
     polarity: Literal["", "positive", "negative"] = ""
 
 
+class Reason(Span, frozen=True, order=True, gc=False):
+    """What the model found in a sentence that it flags. The span holds the words."""
+
+    type: Literal["lexical", "informational"]
+    polarity: Literal["positive", "negative"]
+    target: Span | None  # a mention of whom it is for or against; as offsets, so that hidden names stay hidden
+
+
 class Relation(Struct, frozen=True, omit_defaults=True, gc=False):
     """An edge between two of the events listed beside it."""
 
@@ -60,10 +68,11 @@ class Prediction(Graph, kw_only=True):
     key_relations: list[int] = []  # those that are shown first
     bias: list[float] = []
     threshold: float = 0.5
+    reasons: list[Reason] = []
     edus: list[Span] = []
     tree: list[int] = []  # for each EDU, the one that it depends on; -1 for the root
     leaning: dict[str, float] | None = None
-    leaning_note: str | None = None  # why there is no leaning
+    leaning_note: str | None = None  # why there is no leaning, or that it is not a clear one
     model: str = ""
 
     @property

@@ -20,7 +20,8 @@ from slantlab_ml.training.schedule import Epoch, Schedule
 FORMAT = 2
 MANIFEST = "manifest.json"
 HEADS = ("extractor", "bias", "segmenter", "leaning")
-MODEL_FILES = (MANIFEST, *(f"{head}.safetensors" for head in HEADS))
+ADAPTERS = "adapters.safetensors"  # only where the encoder was tuned
+MODEL_FILES = (MANIFEST, *(f"{head}.safetensors" for head in HEADS), ADAPTERS)
 STARTER = Path(__file__).parent / "starter"
 
 # Format 1 took the encoder's fingerprint from its embeddings alone, and every such model was trained on one encoder.
@@ -51,6 +52,14 @@ def seen_list(documents: Iterable[Document], earlier: str = "") -> str:
     return " ".join(sorted({*earlier.split(), *(document.wording_digest for document in documents)}))
 
 
+class Tuning(Struct, kw_only=True):
+    """How the encoder's adapters were last trained."""
+
+    schedule: Schedule
+    data: str
+    history: list[Epoch] = []
+
+
 class Manifest(Struct, kw_only=True):
     format: int = FORMAT
     name: str
@@ -58,6 +67,7 @@ class Manifest(Struct, kw_only=True):
     bias: Component[BiasSettings]
     segmenter: Component[SegmenterSettings]
     leaning: Component[LeaningSettings]
+    adapters: Tuning | None = None
 
 
 class _Header(Struct):
@@ -65,7 +75,7 @@ class _Header(Struct):
 
 
 def folder_name(digests: Iterable[bytes]) -> str:
-    """A stored model is named after the SHA-256 of each of its `MODEL_FILES`."""
+    """A stored model is named after the SHA-256 of each of the `MODEL_FILES` that it has."""
     return hashlib.sha256(b"".join(digests)).hexdigest()[:24]
 
 

@@ -17,7 +17,7 @@ FEW_ARTICLES = 3000
 
 
 class Preset(Struct, frozen=True):
-    """How to train from nothing but the pretrained encoder."""
+    """How to train new heads."""
 
     encoder: EncoderSpec
     extractor: ExtractorSettings
@@ -26,18 +26,15 @@ class Preset(Struct, frozen=True):
     bias_schedule: Schedule
     leaning: LeaningSettings
     leaning_schedule: Schedule
+    tuning: Schedule | None = None  # of the adapters, once the heads have learnt on the encoder as it is
 
     def leaning_for(self, articles: int, labels: tuple[str, ...]) -> tuple[LeaningSettings, Schedule]:
         """A few articles cannot teach a vocabulary, and a great many take too long to pass through the encoder."""
         settings = replace(self.leaning, labels=labels)
         if articles > FEW_ARTICLES or not settings.linear:
             return settings, self.leaning_schedule
-        schedule = replace(self.leaning_schedule, epochs=4, rate=4e-4, least_steps=100)
-        return replace(settings, contextual=True), replace(schedule, batch=min(schedule.batch, 16))
-
-
-def in_mode(schedule: Schedule, mode: Mode) -> Schedule:
-    return replace(schedule, encoder_rate=1e-5, batch=2) if mode == "full" else schedule
+        # The starter's wider network and its labels on units need thousands of articles too.
+        return LeaningSettings(labels=labels, glove=settings.glove, contextual=True), FEW_LEANINGS
 
 
 # Predictions follow the corpora that are not listed: EMONA's triggers, and the model-labelled articles' relations.
@@ -60,18 +57,15 @@ QUICK = Preset(
         sampled_pairs=None,
     ),
     Schedule(epochs=6, batch=4, rate=1.2e-3, weight_decay=0.05, warmup=0.05),
-    BiasSettings(),
+    BiasSettings(reasons=True),
     Schedule(epochs=5, batch=4, rate=2e-3, weight_decay=2.0),
-    LeaningSettings(),
-    Schedule(epochs=3, batch=64, rate=1.5e-3, weight_decay=0.1),
+    LeaningSettings(content_only=True, unit_labels=5.0, root_share=0.1, word_width=96, semantic_width=48),
+    Schedule(epochs=8, batch=32, rate=3e-3, weight_decay=0.1),
 )
-FULL = replace(
-    QUICK,
-    extractor_schedule=in_mode(QUICK.extractor_schedule, "full"),
-    bias_schedule=in_mode(QUICK.bias_schedule, "full"),
-    leaning=replace(QUICK.leaning, contextual=True),
-    leaning_schedule=in_mode(QUICK.leaning_schedule, "full"),
+TUNING = Schedule(
+    epochs=1, batch=2, pieces=2, rate=1e-4, adapter_rate=3e-4, weight_decay=0.0, dropout=False, least_steps=40
 )
+FULL = replace(QUICK, tuning=TUNING)
 PAPER = Preset(
     EncoderSpec("allenai/longformer-base-4096", layers=None, window=4096, int8=False, sentence_markers=True),
     ExtractorSettings(
@@ -108,13 +102,19 @@ PAPER = Preset(
     ),
     Schedule(epochs=10, batch=8, rate=0.01, weight_decay=0.0, adagrad=True, patience=10, seed=1),
 )
+RATED_BIAS = Schedule(epochs=1, batch=4, rate=2e-3, weight_decay=0.5)
+STARTER_TUNING = Schedule(epochs=1, batch=3, rate=2e-4, adapter_rate=5e-4, warmup=0.03)
+BASIL_BIAS = Schedule(epochs=3, batch=4, rate=1e-3, weight_decay=1.0)
+REASONS_SCHEDULE = Schedule(epochs=4, batch=2, rate=1.5e-3, weight_decay=0.5)
 PARSER_SCHEDULE = Schedule(epochs=20, batch=1, rate=2e-3, weight_decay=0.05)
 SEGMENTER_SCHEDULE = Schedule(epochs=12, batch=2, rate=2e-3, weight_decay=0.1)
 BASELINE_SCHEDULE = Schedule(epochs=15, batch=4, rate=1e-4, encoder_rate=1e-4)
 PRESETS = {"quick": QUICK, "full": FULL, "paper": PAPER}
 
 # How a trained head goes on learning from a project's labels: gently, so that it keeps what it knew.
-CORRECT_EXTRACTOR = Schedule(epochs=3, batch=4, rate=2e-4, weight_decay=0.0, least_steps=30)
+CORRECT_EXTRACTOR = Schedule(epochs=3, batch=4, rate=2e-4, weight_decay=0.0, dropout=False, least_steps=30)
 CORRECT_BIAS = Schedule(epochs=4, batch=4, rate=3e-4, weight_decay=0.0, least_steps=30)
+FEW_LEANINGS = Schedule(epochs=4, batch=16, rate=4e-4, weight_decay=0.1, least_steps=100)
+FOLLOW_EDGES = Schedule(epochs=3, batch=4, rate=1e-3, weight_decay=0.0, dropout=False, least_steps=30)
 FRESH_BIAS = replace(QUICK.bias_schedule, least_steps=80)
 CORRECT_LEANING = Schedule(epochs=2, batch=4, rate=2e-4, weight_decay=0.0, least_steps=30)

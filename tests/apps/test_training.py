@@ -83,6 +83,30 @@ def test_what_passes_the_gate_is_promoted_while_the_rest_waits_for_an_admin(proj
     assert runs.train_now(project, "quick", silent)[1].startswith("Nothing has changed since version 1")
 
 
+def test_a_scheduled_full_training_passes_the_gate_without_labels_for_the_other_heads(project, member, add_articles):
+    configure(project, held_out_share=0.5)
+    add_articles(*[None] * 40, **CONTRARY)
+    admin = member("admin")
+    admin.call("PATCH", "settings/", retrain_mode="full")
+    automatic.retrain_unasked(project.pk)
+    run_jobs("training", "selection", "analysis")
+
+    version = store.serving_version(project)
+    assert (version.number, [score["name"] for score in version.scores if score["held_out"]]) == (
+        1,
+        ["Bias F1", "Key edges as before", "Leanings as before"],
+    )
+    tuned, starter = (store.load_bundle(one.folder) for one in (version, store.base_version(project)))
+    assert tuned.differs(starter, "extractor")
+    assert not tuned.has_other_weights(starter, "extractor")
+    assert len(admin.get(f"{API}versions/1/model/").getvalue()) < 15e6
+    assert "Key edges as before" in admin.get(f"{PAGES}models/").text
+
+    # A quick training then goes back to the starter's encoder, and needs no more labels for that.
+    quick, _ = runs.train_now(project, "quick", silent)
+    assert "too little held-out data" not in quick.note
+
+
 def test_the_measuring_sample_is_never_trained_on(project, member, add_articles):
     add_articles(None, labels={"bias": [True, False]})
     add_articles(None)

@@ -48,7 +48,7 @@ def test_typography_does_not_change_what_the_encoder_reads(tiny_encoder):
 
 
 def test_int8_states_and_predictions_stay_close_to_torch(starter, demo):
-    exact = SharedEncoder(replace(starter.encoder.spec, int8=False))
+    exact = SharedEncoder(replace(starter.encoder.spec, int8=False), adapters=starter.encoder.adapters)
     ours, theirs = (torch.cat([e.read(d).states() for d in demo]).float() for e in (starter.encoder, exact))
     assert torch.cosine_similarity(ours - ours.mean(0), theirs - theirs.mean(0)).mean() > 0.98
     on_torch = dataclasses.replace(starter, encoder=exact)

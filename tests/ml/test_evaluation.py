@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from sklearn.metrics import average_precision_score, precision_recall_fscore_support
 
-from slantlab_ml.corpora.biasedsents import read_biasedsents
+from slantlab_ml.corpora.biasedsents import read_biasedsents, read_mean_ratings
 from slantlab_ml.corpora.maven import read_official
 from slantlab_ml.document import Labels
 from slantlab_ml.evaluation import folds
@@ -15,7 +15,7 @@ from slantlab_ml.evaluation.bias import evaluate_bias, scored
 from slantlab_ml.evaluation.coreference import coreference_scores
 from slantlab_ml.evaluation.events import evaluate_maven
 from slantlab_ml.metrics import Score, average_precision
-from slantlab_ml.presets import QUICK
+from slantlab_ml.presets import FULL, QUICK
 from slantlab_ml.progress import silent
 from slantlab_ml.relations import CLASSES
 from tests.samples import basil_files, document, jsonl
@@ -65,14 +65,16 @@ def test_biasedsents_counts_a_tie_as_biased_and_drops_empty_sentences(write, tmp
     [article] = read_biasedsents(tmp_path)
     assert list(map(article.quote, article.sentences)) == ["Title", "Tied.", "Mild: very."]
     assert article.labels.bias == [True, True, False]
+    assert [means for _, means in read_mean_ratings(tmp_path)] == [[2, 2]]
 
 
-def test_maven_trains_and_scores_in_one_step(write, tmp_path, tiny_encoder):
+@pytest.mark.parametrize("preset", [QUICK, FULL], ids=["quick", "full"])
+def test_maven_trains_and_scores_in_one_step(write, tmp_path, tiny_encoder, preset):
     write("train.jsonl", jsonl(*[MAVEN] * 10))
     write("valid.jsonl", jsonl(MAVEN))
     schedule = replace(QUICK.extractor_schedule, epochs=40, batch=3, rate=0.01, patience=40)
     settings = replace(QUICK.extractor, dropout=0.0)
-    preset = replace(QUICK, encoder=tiny_encoder.spec, extractor=settings, extractor_schedule=schedule)
+    preset = replace(preset, encoder=tiny_encoder.spec, extractor=settings, extractor_schedule=schedule)
     [table] = evaluate_maven(tmp_path, preset, silent)
     assert {row.name: row.measured["F1"] for row in table.rows if "positive" in row.name} == {
         f"{task}, positive": 100 for task in ("trigger", "coreference", "temporal", "causal", "subevent")

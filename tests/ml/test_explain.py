@@ -16,7 +16,6 @@ from slantlab_ml.explain.explanation import LEVELS
 from slantlab_ml.explain.leaning import draw_masks, explain_leaning, regress, removable_at, subject_of
 from slantlab_ml.leaning.inputs import Units
 from slantlab_ml.leaning.predict import probabilities
-from slantlab_ml.leaning.words import words_of
 from slantlab_ml.manifest import STARTER
 from slantlab_ml.progress import silent
 from tests.samples import document
@@ -30,6 +29,19 @@ def blanked(text, features, mask):
     return "".join(letters)
 
 
+def units_left(subject, rest):
+    """A unit goes with the last of the words that the model reads, or with all its text if it had none."""
+
+    def has_words(text, edu):
+        return any(subject.units.lexicon.words(text[edu.start : edu.end]))
+
+    return [
+        edu
+        for edu in subject.edus
+        if (has_words(rest.text, edu) if has_words(subject.text, edu) else rest.text[edu.start].strip())
+    ]
+
+
 @pytest.mark.parametrize("level", [level for level in LEVELS if level != "structure"])
 def test_a_samples_score_is_the_models_on_what_remains(starter, demo, level):
     subject = subject_of(starter, demo[0])
@@ -37,7 +49,7 @@ def test_a_samples_score_is_the_models_on_what_remains(starter, demo, level):
     masks = np.vstack([draw_masks(len(removable.features), 8, 1), np.zeros(len(removable.features), dtype=bool)])
     for mask, score in zip(masks, removable.score(masks), strict=True):
         rest = replace(demo[0], text=blanked(subject.text, removable.features, mask))
-        units = Units.of(starter.leaning.lexicon(), rest, [e for e in subject.edus if words_of(rest.quote(e))], None)
+        units = Units.of(starter.leaning.lexicon(), rest, units_left(subject, rest), None)
         np.testing.assert_allclose(score, probabilities(starter.leaning, [units])[0], atol=1e-5)
 
 
@@ -51,7 +63,7 @@ def test_a_model_on_the_encoders_states_reads_every_sample_again(demo, level):
     for mask, score in zip(masks, removable.score(masks), strict=True):
         rest = replace(article, text=blanked(article.text, removable.features, mask))
         rest.sentences = [sentence for sentence in rest.sentences if rest.quote(sentence).strip()]
-        edus = [edu for edu in subject.edus if words_of(rest.quote(edu))]
+        edus = units_left(subject, rest)
         units = Units.of(bundle.leaning.lexicon(), rest, edus, bundle.encoder.read(rest))
         np.testing.assert_allclose(score, probabilities(bundle.leaning, [units])[0], atol=1e-5)
     assert np.isfinite(removable.score(np.zeros_like(masks))).all()

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 import torch
@@ -7,19 +9,23 @@ from msgspec.structs import replace
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import accuracy_score, f1_score
 
+from slantlab_ml.bundle import Bundle
 from slantlab_ml.document import Document, Labels
 from slantlab_ml.encoder.shared import shared_encoder
 from slantlab_ml.evaluation.bootstrap import accuracy_row
 from slantlab_ml.evaluation.leaning import ablations
 from slantlab_ml.evaluation.leaning_behaviour import MASTHEADS
+from slantlab_ml.evaluation.restylings import RESTYLINGS
 from slantlab_ml.leaning import predict
 from slantlab_ml.leaning.baseline import train_baseline
 from slantlab_ml.leaning.examples import balanced, leaning_examples, unseen_outlets, without_furniture
+from slantlab_ml.leaning.house_style import content_words
 from slantlab_ml.leaning.predict import network_logits, probabilities
+from slantlab_ml.leaning.settings import NO_CLEAR_LEANING, is_clear
 from slantlab_ml.leaning.train import gold_of, new_leaning_model, train_leaning
-from slantlab_ml.leaning.words import Lexicon, words_of
+from slantlab_ml.leaning.words import Lexicon
 from slantlab_ml.outlets import hide_masthead, hide_outlet
-from slantlab_ml.presets import PAPER, QUICK, in_mode
+from slantlab_ml.presets import PAPER, QUICK
 from slantlab_ml.progress import silent
 from slantlab_ml.retrain import retrain
 from slantlab_ml.training.loop import Run
@@ -44,7 +50,7 @@ def toned(count, start=0):
 
 
 def examples_of(documents, encoder, settings):
-    return leaning_examples(documents, Lexicon(encoder, settings.glove), settings, None, silent)
+    return leaning_examples(documents, Lexicon(encoder, settings), settings, None, silent)
 
 
 def learn(encoder, settings, schedule):
@@ -61,13 +67,6 @@ def learn(encoder, settings, schedule):
 def test_each_variant_learns_and_only_a_learnt_tree_moves_its_scorer(tiny_encoder, settings):
     _, scorer_moved = learn(tiny_encoder, settings, Schedule(epochs=12, rate=0.01, weight_decay=0))
     assert scorer_moved == (settings.tree == "learnt")
-
-
-def test_full_mode_tunes_the_encoder(tiny_encoder):
-    schedule = in_mode(Schedule(epochs=3, rate=0.01), "full")
-    model, _ = learn(tiny_encoder, replace(SMALL, contextual=True), schedule)
-    passage = tiny_encoder.read(toned(1)[0])
-    assert not torch.equal(model.private_encoder.encode(passage.tokens.windows).half().cpu(), passage.states())
 
 
 def test_the_paper_preset_learns_from_a_glove_file(tiny_encoder, write):
@@ -100,7 +99,13 @@ def test_the_linear_part_reads_tf_idf_of_words_and_pairs(tiny_encoder):
     model = new_leaning_model(SMALL, examples, QUICK.leaning_schedule)
     model.linear.fit(examples, gold_of(model, examples))
     plain = TfidfVectorizer(
-        tokenizer=words_of, token_pattern=None, ngram_range=(1, 2), min_df=2, sublinear_tf=True, smooth_idf=False
+        tokenizer=lambda text: [form for _, form in content_words(text)],
+        lowercase=False,
+        token_pattern=None,
+        ngram_range=(1, 2),
+        min_df=2,
+        sublinear_tf=True,
+        smooth_idf=False,
     ).fit_transform([article.text for article in articles])
     ours = model.linear._features([example.units for example in examples])
     np.testing.assert_allclose((ours @ ours.T).toarray(), (plain @ plain.T).toarray(), atol=1e-5)
@@ -152,6 +157,91 @@ def test_a_masthead_barely_moves_the_starter(starter, demo, masthead):
     text = "\n\n".join(article.text for article in demo)
     plain, marked = (starter.analyze(document(version)).leaning for version in (text, MASTHEADS[masthead](text)))
     assert marked == pytest.approx(plain, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("President Donald J. Trump said Sunday", "Mr. Trump said on Sunday"),
+        ("Sen. Mitch McConnell, R-Ky., told reporters", "Senator McConnell stated to reporters"),
+        ("on Nov. 3, 2020, at 9 a.m. ET", "last Tuesday morning, 3rd November"),
+        ("The U.S. defense program's center", "the United States' Defence Programme’s centre"),
+        ("health care and re-election front-runners", "healthcare and reelection frontrunners"),
+        ("criticized the neighbors who traveled", "criticised the neighbours that travelled"),
+        ("$3 billion, or 12%, isn't “free” — GOP", 'three bn dollars, or twelve per cent, is not "free" - Republican'),
+    ],
+)
+def test_two_house_styles_read_alike(one, other):
+    assert [form for _, form in content_words(one)] == [form for _, form in content_words(other)]
+
+
+def test_what_is_said_of_whom_is_kept():
+    words = content_words("Mr. Obama's reckless plan won't help illegal aliens, Republicans said on Monday.")
+    assert " ".join(form for _, form in words) == "obama reckless plan not help illegal aliens republicans said"
+
+
+REPORT = (
+    "President Trump said Sunday that he won't sign the health care bill before Nov. 3, 2020. Sen. Mitch McConnell, "
+    "R-Ky., criticized the defense program, which costs $3 billion, or 12 percent of the U.S. labor budget. “It's a "
+    "bad deal for our neighbors,” Pelosi said Monday. Trump told reporters — two of them from Texas — that Obama "
+    "didn't favor the plan. The governor of Ohio, a Democrat, organized five meetings with teachers on Friday. "
+    "Biden said that schools and hospitals need the money before winter, and unions promised to campaign for it."
+)
+
+
+@pytest.mark.parametrize("restyling", RESTYLINGS)
+def test_a_restyling_barely_moves_the_starter(starter, restyling):
+    plain, restyled = (starter.analyze(document(text)).leaning for text in (REPORT, RESTYLINGS[restyling](REPORT)))
+    assert restyled["right"] - restyled["left"] == pytest.approx(plain["right"] - plain["left"], abs=0.05)
+
+
+def test_the_starter_goes_by_who_is_blamed_and_admits_doubt(starter):
+    attack = "The reckless {0} lied again, and their {1} agenda will hurt families. {2} has failed this country. " * 4
+    from_the_right = starter.analyze(document(attack.format("Democrats", "leftist, socialist", "Obama")))
+    from_the_left = starter.analyze(document(attack.format("Republicans", "racist, far-right", "Trump")))
+    assert (from_the_right.likeliest_leaning, from_the_left.likeliest_leaning) == ("right", "left")
+    for made in (from_the_right, from_the_left, starter.analyze(document(REPORT))):
+        assert made.leaning_note == (None if is_clear(made.leaning.values()) else NO_CLEAR_LEANING)
+
+
+@pytest.mark.parametrize(
+    ("chances", "clear"),
+    [([0.2, 0.55, 0.25], True), ([0.45, 0.3, 0.25], False), ([0.52, 0.45, 0.03], False), ([0.45, 0.55], False)],
+)
+def test_a_leaning_is_clear_only_if_likelier_than_not_and_well_ahead(chances, clear):
+    assert is_clear(chances) == clear
+
+
+def test_labels_on_units_reach_the_units(tiny_encoder):
+    examples = examples_of(toned(48), tiny_encoder, SMALL)
+    examples = [dataclasses.replace(e, unit_labels=np.diff(e.units.words.bounds).clip(max=3) // 3) for e in examples]
+    schedule = Schedule(epochs=12, rate=0.01)
+    model = new_leaning_model(SMALL, examples, schedule)
+    train_leaning(model, examples, [], schedule, Run())
+    logits = model.unit_classifier(model.structure(*model.encode_units([examples[2].units])).units[0])
+    assert logits.argmax(1).tolist() == examples[2].unit_labels.tolist()
+    assert set(examples[2].unit_labels) == {0, 1}
+
+
+def test_many_leanings_overrule_the_starter_and_the_version_reloads(starter, demo, tmp_path):
+    """The project goes by a word that the starter has never met."""
+    sentences, random = (
+        [article.quote(span) for article in demo for span in article.sentences],
+        np.random.default_rng(0),
+    )
+    signs = {"left": "Zorblat", "center": "Quimby", "right": "Vexmoor"}
+
+    def article(label):
+        text = " ".join([*random.choice(sentences, 5), *[f"{signs[label]} met {signs[label]}."] * 3])
+        return document(text, labels=Labels(leaning=label))
+
+    train, test = ([article(label) for label in [*signs] * count] for count in (12, 4))
+    retrain(train, starter, list(signs), "quick", "test", Run())[0].save(tmp_path / "model")
+    before, after = (
+        np.mean([bundle.analyze(one).likeliest_leaning == one.labels.leaning for one in test])
+        for bundle in (starter, Bundle.load(tmp_path / "model"))
+    )
+    assert before <= 0.5 < 0.8 < after
 
 
 def test_corrected_leanings_move_the_starter_and_other_labels_get_a_new_model(starter, demo):

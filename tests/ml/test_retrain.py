@@ -1,4 +1,6 @@
+from collections import Counter
 from copy import deepcopy
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -11,14 +13,17 @@ from sklearn.metrics import f1_score, roc_auc_score
 from slantlab_ml.bias.departure import depart
 from slantlab_ml.bias.train import UNTOUCHED_WEIGHT, BiasExample, judged
 from slantlab_ml.document import Annotation, Labels, Prediction, Relation
+from slantlab_ml.evaluation.retraining_edges import Annotator
 from slantlab_ml.events.corrections import corrected, edges_by_span
-from slantlab_ml.events.predict import extract
+from slantlab_ml.events.predict import extract, outlined
 from slantlab_ml.presets import FRESH_BIAS
 from slantlab_ml.progress import silent
-from slantlab_ml.retrain import fit_bias, retrain
+from slantlab_ml.retrain import retrain
+from slantlab_ml.retrain.heads import fit_bias, fit_extractor
 from slantlab_ml.retrain.measures import _f1_draws, measure
 from slantlab_ml.retrain.split import split
 from slantlab_ml.study.gate import Measure, objections
+from slantlab_ml.training.departure import SHARES, Departure, folds_by_story
 from slantlab_ml.training.loop import Run
 from tests.samples import document
 
@@ -109,7 +114,7 @@ def test_many_labels_overrule_the_starter_but_a_few_picked_mistakes_do_not(start
         return roc_auc_score(truth, logits)
 
     test, texts = [example(text()) for _ in range(8)], [text() for _ in range(15)]
-    model, *_ = fit_bias(deepcopy(starter.bias), list(map(example, texts)), [], "quick", Run(), afresh=False)
+    model, *_ = fit_bias(deepcopy(starter.bias), list(map(example, texts)), [], Run(), afresh=False)
     assert area_under_the_curve(starter.bias) < 0.7 < 0.92 < area_under_the_curve(model)
     scores, truth = judged(test, model.probabilities([one.input for one in test]))
     assert f1_score(truth, scores > float(model.threshold)) > 0.8
@@ -128,13 +133,9 @@ def test_held_out_articles_score_a_version_but_never_train_it(starter):
     bundle, measures = retrain(articles, starter, ["left", "center", "right"], "quick", "test", Run())
     assert [not bundle.manifest.bias.saw_none_of([d]) for d in articles] == [d.part == "train" for d in articles]
     bias, edges, leaning = (m for m in measures if m.held_out)
-    assert (bias.articles, bias.before, bias.interval[0] > 0, edges.changed, leaning.changed) == (
-        10,
-        0,
-        True,
-        False,
-        False,
-    )
+    assert (bias.articles, edges.changed, leaning.changed) == (10, False, False)
+    assert bias.before < 0.5 < bias.value
+    assert bias.interval[0] > 0
     assert objections(measures) == []
 
 
@@ -146,6 +147,8 @@ def test_held_out_articles_score_a_version_but_never_train_it(starter):
         ({"interval": (-0.02, 0.1)}, "may be over two points lower"),
         ({"value": None, "note": "too little"}, "too little"),
         ({"value": 0.1, "changed": False}, None),
+        ({"value": 0.9, "before": None, "interval": None, "of_sameness": True}, None),
+        ({"value": 0.8, "before": None, "interval": None, "of_sameness": True}, "under 85%"),
     ],
 )
 def test_the_gate(changes, objection):
@@ -171,3 +174,44 @@ def test_every_held_out_article_scores_and_by_its_blind_labels_alone(starter, mo
     articles = [document(f"Item {n}.", annotations=[a], labels=Labels(bias=[True])) for n, a in enumerate(annotations)]
     bias = measure(starter, None, articles, [], silent)[0]
     assert (bias.articles, bias.value) == (600, round(2 * 500 / (2 * 500 + 100), 4))
+
+
+def test_edge_decisions_carry_over_to_other_articles_and_leave_the_other_edges(starter, demo):
+    """The project holds that no event causes another."""
+
+    def graph(extractor, article):
+        return outlined(article, extract(extractor, starter.encoder.read(article)))
+
+    def families(extractor):
+        return Counter(edge.family for article in demo[4:] for edge in graph(extractor, article).relations)
+
+    annotator, random = Annotator(lambda _, edge: edge[2] == "causal"), np.random.default_rng(0)
+    articles = [document(f"{first.text}\n{second.text}") for first, second in combinations(demo[:4], 2)]
+    reviewed = [annotator.review(article, graph(starter.extractor, article), random) for article in articles]
+    retrained = deepcopy(starter.extractor)
+    fit_extractor(retrained, starter.encoder, reviewed, Run())
+    before, after = families(starter.extractor), families(retrained)
+    assert before["causal"] >= 10
+    assert after["causal"] < 0.6 * before["causal"]
+    assert 0.7 < (after.total() - after["causal"]) / (before.total() - before["causal"]) < 1.3
+
+
+def test_departure_never_scores_a_head_on_a_story_that_it_learnt_from(starter):
+    articles = [document(f"Item {n}.", story=f"story {n // 2}") for n in range(18)]
+    folds = folds_by_story(articles, 0)
+    assert folds[::2] == folds[1::2]
+    assert folds_by_story(articles[:10], 0) is None
+
+    def train(head, numbers, run):
+        head.centre[numbers] += 1  # a mark for each article that it learns from
+
+    head = deepcopy(starter.bias)
+    head.centre.zero_()
+    departure = Departure(head, list(range(18)), train, silent)
+    scored = dict(departure.held_out(folds))
+    assert sorted(scored) == list(range(18))
+    for number, on_the_way in scored.items():
+        for share, point in zip(SHARES, on_the_way, strict=True):
+            assert point.centre[:18].tolist() == [share * (fold != folds[number]) for fold in folds]
+    departure.go(0.5)
+    assert head.centre[:19].tolist() == [0.5] * 18 + [0]

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from slantlab_ml.bundle import Bundle
-from slantlab_ml.corpora import model_labelled
-from slantlab_ml.corpora.model_labelled import Reading, Story, read_stories, readings
+from slantlab_ml.corpora.model_labelled import relations
+from slantlab_ml.corpora.model_labelled.relations import Reading, Story, read_stories, readings
 from slantlab_ml.document import Document, Prediction, Relation, Span
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.evaluation.stories import (
@@ -157,7 +157,7 @@ def test_a_graph_is_scored_by_its_edges_between_events():
 def test_labels_meet_their_texts_and_a_missing_text_is_named(write, tmp_path, monkeypatch):
     def label(*lines):
         file = write("relations.jsonl.xz", lzma.compress(msgspec.json.Encoder().encode_lines(lines)))
-        monkeypatch.setattr(model_labelled, "RELATIONS", file)
+        monkeypatch.setattr(relations, "RELATIONS", file)
 
     tokens = [{"start_char": start, "end_char": end, "label": "event"} for start, end in reversed(READING.events)]
     sentence = {"sentence_text": TEXT, "sentence_start": 0, "tokens_dicts_list": tokens}

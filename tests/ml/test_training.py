@@ -24,7 +24,7 @@ from slantlab_ml.events.prepared import Prepared
 from slantlab_ml.events.train import label_loss, train_extractor
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.manifest import Component, Manifest
-from slantlab_ml.presets import FULL, PAPER, QUICK
+from slantlab_ml.presets import PAPER, QUICK
 from slantlab_ml.training.head import new_head
 from slantlab_ml.training.loop import Run, fit
 from slantlab_ml.training.schedule import Schedule
@@ -97,14 +97,10 @@ def test_each_ablation_learns_and_only_graph_models_heed_edges(tiny_encoder, bia
     assert np.array_equal(model.logits([given]), model.logits([bare])) != settings.graph
 
 
-@pytest.mark.parametrize("preset", [FULL, PAPER], ids=["full", "paper"])
-def test_the_encoder_is_fine_tuned_saved_and_kept_private(
-    tiny_model, bias_examples, event_examples, demo, tmp_path, preset
+def test_the_paper_preset_fine_tunes_saves_and_keeps_a_whole_encoder_for_each_head(
+    tiny_model, bias_examples, event_examples, demo, tmp_path
 ):
-    if preset is PAPER:
-        name = tiny_model("longformer", attention_window=16, max_position_embeddings=4098)
-    else:
-        name = tiny_model("roberta", max_position_embeddings=514)
+    preset, name = PAPER, tiny_model("longformer", attention_window=16, max_position_embeddings=4098)
     spec = replace(preset.encoder, name=name, int8=False)
     encoder, pretrained = shared_encoder(spec), TokenEncoder(spec).state_dict()
     frozen = encoder.read(demo[0]).states().clone()

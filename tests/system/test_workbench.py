@@ -85,6 +85,20 @@ def test_a_long_article_is_done_without_a_mouse(bench, api, demo):
     )
 
 
+def test_a_flag_says_what_it_found_and_that_is_no_label(bench, api):
+    attack = '"😀 Senator Marlow is a liar who has betrayed every family in this state," a rival said.'
+    page, project = bench(f"Senator Marlow presented a tax bill on Monday. {attack}", "Marlow presents tax bill")
+    expect(page.locator("#reason")).to_be_hidden()
+    press(page, "j")
+    expect(page.locator("#reason")).to_contain_text("against Senator Marlow:")
+    check_accessibility(page)
+    shown = page.locator("#reason q").text_content()
+    press(page, "b")
+    article = submitted(page, api, project)
+    [reason] = article["prediction"]["reasons"]
+    assert (article["text"][reason["start"] : reason["end"]], article["labels"]["biased_spans"]) == (shown, [])
+
+
 def test_the_story_comes_first_and_every_other_edge_is_one_key_away(bench, api, demo):
     page, project = bench(demo[4].text, demo[4].title)
     [before] = api.exported(project)

@@ -6,6 +6,19 @@ from slantlab_annotations.overview.story import Edge
 from slantlab_ml.document import Document, Tally
 from slantlab_ml.quotations import quoted_sentences
 
+_KINDS = {"lexical": "loaded wording", "informational": "selected information"}
+_DIRECTIONS = {"positive": "in favour of", "negative": "against"}
+
+
+@dataclass
+class Found:
+    """A flag's reason, in the article's words."""
+
+    kind: str
+    direction: str
+    target: str
+    words: str
+
 
 @dataclass
 class Sentence:
@@ -18,6 +31,7 @@ class Sentence:
     flagged: bool
     label: bool | None
     tally: Tally | None
+    reason: Found | None = None
     edges: list[Edge] = field(default_factory=list)
 
     @property
@@ -48,6 +62,10 @@ def sentences_of(document: Document, edges: list[Edge]) -> list[Sentence]:
         )
         for index, span in enumerate(document.sentences)
     ]
+    for reason in prediction.reasons if prediction else []:
+        if (row := rows[document.sentence_at(reason.start)]).flagged:
+            target = document.quote(reason.target) if reason.target else ""
+            row.reason = Found(_KINDS[reason.type], _DIRECTIONS[reason.polarity], target, document.quote(reason))
     for edge in edges:
         rows[edge.source.sentence].edges.append(edge)
     return rows

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Struct
 
-from slantlab_ml.document import Prediction, Relation, Span
+from slantlab_ml.document import Prediction, Reason, Relation, Span
 from slantlab_ml.relations import FAMILY_OF, TYPES
 
 
@@ -21,6 +21,7 @@ class _Packed(Struct, array_like=True):
     phrases: list[list[int]] = []  # the starts and ends of its stretches, counted from the event's start
     timeline: list[int] = []
     key_relations: list[int] = []
+    reasons: list[Reason] = []
 
 
 def pack(made: Prediction) -> bytes:
@@ -35,6 +36,7 @@ def pack(made: Prediction) -> bytes:
     ]
     packed.timeline = made.timeline
     packed.key_relations = made.key_relations
+    packed.reasons = made.reasons
     return msgspec.msgpack.encode(packed)
 
 
@@ -55,6 +57,7 @@ def unpack(value: bytes | memoryview) -> Prediction:
         ],
         timeline=packed.timeline,
         key_relations=packed.key_relations,
+        reasons=packed.reasons,
         edus=[Span(start, end) for start, end, _ in packed.units],
         tree=[head for _, _, head in packed.units],
         leaning=packed.leaning,

@@ -16,8 +16,10 @@ from slantlab_annotations.versions.store import has_newer_starter
 def models(access: Access, query: Paging) -> HttpResponse:
     page = api.list_versions(access, query)
     jobs = access.project.jobs.filter(kind__in=[Kind.TRAINING, Kind.TEST, Kind.COMPARISON])
-    scored = [(version.articles, version.scores[0].value) for version in page.results if version.job and version.scores]
-    points = sorted((articles, value) for articles, value in scored if value is not None)
+    scored = [(version.articles, version.scores[0]) for version in page.results if version.job and version.scores]
+    points = sorted(
+        (articles, bias.value) for articles, bias in scored if bias.value is not None and not bias.of_sameness
+    )
     curve = (
         line_chart("Bias F1 on the development set", points, "Labelled articles", percent=True)
         if len(points) > 1

@@ -47,17 +47,17 @@ def copy_folder(folder: str, target: Path) -> None:
     target.mkdir(parents=True, exist_ok=True)
     for name in MODEL_FILES:
         with (
-            (target / name).open("wb") as copy,
             suppress(FileNotFoundError),
             storages["models"].open(f"{folder}/{name}") as stored,
+            (target / name).open("wb") as copy,
         ):
             shutil.copyfileobj(stored, copy)
     if _name_of(target) != folder:
         if _installed_starter() != folder:
             raise DamagedModelError(f"The model folder {folder} is missing from the model store, or damaged.")
         _store(STARTER, folder)
-        for name in MODEL_FILES:
-            shutil.copyfile(STARTER / name, target / name)
+        for file in _files_of(STARTER):
+            shutil.copyfile(file, target / file.name)
 
 
 def drop_weights(version: ModelVersion, note: str) -> None:
@@ -165,10 +165,14 @@ def _installed_starter() -> str:
     return _name_of_unchanging(STARTER)
 
 
+def _files_of(source: Path) -> list[Path]:
+    return [source / name for name in MODEL_FILES if (source / name).exists()]
+
+
 def _name_of(source: Path) -> str:
     digests = []
-    for name in MODEL_FILES:
-        with (source / name).open("rb") as content:
+    for file in _files_of(source):
+        with file.open("rb") as content:
             digests.append(hashlib.file_digest(content, "sha256").digest())
     return folder_name(digests)
 
@@ -177,6 +181,6 @@ _name_of_unchanging = lru_cache(_name_of)
 
 
 def _store(source: Path, folder: str) -> None:
-    for name in MODEL_FILES:
-        with (source / name).open("rb") as content:
-            storages["models"].save(f"{folder}/{name}", File(content))
+    for file in _files_of(source):
+        with file.open("rb") as content:
+            storages["models"].save(f"{folder}/{file.name}", File(content))

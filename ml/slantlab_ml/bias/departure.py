@@ -1,12 +1,6 @@
-"""Lets a project's labels decide how far its bias model leaves the starter.
-
-A copy of the starter learns the labels at full speed. The model then takes weights on the line from the starter's to
-the copy's, which often beats both ends (Wortsman et al., 2022). Cross-validation chooses the point, so labels that
-agree with the starter, or are too few to tell, move nothing.
-"""
+"""How far the bias model leaves the starter."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,14 +10,9 @@ from slantlab_ml.bias.inputs import Floats
 from slantlab_ml.bias.model import BiasModel
 from slantlab_ml.bias.train import UNTOUCHED_WEIGHT, BiasExample, calibrate, platt_line, train_bias
 from slantlab_ml.progress import Progress
-from slantlab_ml.training.loop import Run
+from slantlab_ml.training.departure import SHARES, Departure, folds_by_story, nearest_good_point
 from slantlab_ml.training.schedule import Schedule
 
-SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)  # of the way to the copy
-FEWEST_STORIES = 6
-_FOLDS = 3
-_ENOUGH_HELD_OUT = 60  # articles, after which no further fold is run
-_LUCK = 1.0  # a gain in held-out log-likelihood that is no reason to go further
 _LEAST_FOR_CALIBRATION = 10  # held-out sentences of each kind
 
 
@@ -36,28 +25,22 @@ class _HeldOut:
 
 def depart(model: BiasModel, examples: Sequence[BiasExample], schedule: Schedule, progress: Progress) -> float:
     """Moves `model` in place, and returns the share of the way that it went."""
-    documents = [example.input.passage.document for example in examples]
-    stories, story_of = np.unique([d.story or d.wording_digest for d in documents], return_inverse=True)
-    if len(stories) < FEWEST_STORIES:
+    folds = folds_by_story([example.input.passage.document for example in examples], schedule.seed)
+    if not folds:
         return 0.0
     filled = [_filled_in(example, model) for example in examples]
-    folds = np.random.default_rng(schedule.seed).permutation(len(stories))[story_of] % _FOLDS
+    departure = Departure(model, filled, lambda copy, some, run: train_bias(copy, some, [], schedule, run), progress)
 
-    held_out: list[_HeldOut] = []
-    for fold in range(_FOLDS):
-        if len(held_out) < _ENOUGH_HELD_OUT:
-            copy = _trained_copy(model, [filled[index] for index in np.flatnonzero(folds != fold)], schedule, progress)
-            on_the_way = [_between(model, copy, share) for share in SHARES]
-            for index in np.flatnonzero(folds == fold).tolist():
-                logits = [point.logits([filled[index].input]) for point in on_the_way]
-                held_out.append(_HeldOut(filled[index], logits, bool(np.mean(examples[index].weights > 0) >= 0.5)))
+    held_out = []
+    for index, on_the_way in departure.held_out(folds):
+        logits = [point.logits([filled[index].input]) for point in on_the_way]
+        held_out.append(_HeldOut(filled[index], logits, is_whole=bool(np.mean(examples[index].weights > 0) >= 0.5)))
 
-    surprises = [_surprise(held_out, point) for point in range(len(SHARES))]
-    point = next(point for point, surprise in enumerate(surprises) if surprise <= min(surprises) + _LUCK)
-    if share := SHARES[point]:
-        model.load_state_dict(_between(model, _trained_copy(model, filled, schedule, progress), share).state_dict())
+    point = nearest_good_point([_surprise(held_out, point) for point in range(len(SHARES))])
+    departure.go(SHARES[point])
+    if point:
         _calibrate(model, [article for article in held_out if article.is_whole], point)
-    return share
+    return SHARES[point]
 
 
 def _filled_in(example: BiasExample, model: BiasModel) -> BiasExample:
@@ -68,20 +51,6 @@ def _filled_in(example: BiasExample, model: BiasModel) -> BiasExample:
     unknown = example.weights == 0
     targets = np.where(unknown, expit(model.logits([example.input])), example.biased)
     return replace(example, biased=targets, weights=np.where(unknown, np.float32(UNTOUCHED_WEIGHT), example.weights))
-
-
-def _trained_copy(
-    model: BiasModel, examples: Sequence[BiasExample], schedule: Schedule, progress: Progress
-) -> BiasModel:
-    copy = deepcopy(model)
-    train_bias(copy, examples, [], schedule, Run(lambda _, done, total: progress("Weighing the labels", done, total)))
-    return copy
-
-
-def _between(start: BiasModel, end: BiasModel, share: float) -> BiasModel:
-    between, goal = deepcopy(start), end.state_dict()
-    between.load_state_dict({name: value.lerp(goal[name], share) for name, value in start.state_dict().items()})
-    return between
 
 
 def _surprise(held_out: Sequence[_HeldOut], point: int) -> float:

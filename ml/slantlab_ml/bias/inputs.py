@@ -15,6 +15,7 @@ from slantlab_ml.relations import CLASSES, TYPES, inverse
 
 Floats = NDArray[np.float32]
 SURFACE_FEATURES = 8
+CENTRAL_FEATURES = 4
 APPENDED_FEATURES = 1 + len(CLASSES)
 
 
@@ -22,6 +23,7 @@ APPENDED_FEATURES = 1 + len(CLASSES)
 class BiasInput:
     passage: Passage
     surface: Floats  # [sentences, features]
+    central: Floats | None  # [sentences, features]
     event_tokens: Integers  # [events, 2]
     event_sentence: Integers
     links: Integers  # [links, 2] the event that receives and the event that sends
@@ -38,7 +40,8 @@ class BiasInput:
         if settings.appended_probabilities:
             surface = np.concatenate([surface, _mean_probabilities(passage, extraction)], axis=1)
         event_sentence = passage.tokens.sentence[event_tokens[:, 0]]
-        return cls(passage, surface, event_tokens, event_sentence, *_links(graph, settings))
+        central = _centrality(passage, extraction) if settings.central_events else None
+        return cls(passage, surface, central, event_tokens, event_sentence, *_links(graph, settings))
 
 
 def _links(graph: Graph, settings: BiasSettings) -> tuple[Integers, Integers]:
@@ -69,6 +72,23 @@ def _surface(passage: Passage) -> Floats:
         share_quoted > 0,
     ]
     return np.stack(columns, axis=1).astype(np.float32)
+
+
+def _centrality(passage: Passage, extraction: Extraction) -> Floats:
+    """Informational bias is tangential, so a sentence's distance from the main events may tell."""
+    graph, outline = extraction.graph, extraction.outline
+    events = np.zeros((len(graph.events), CENTRAL_FEATURES), dtype=np.float32)
+    main, beside_main, on_timeline, linked = events.T
+    main[:] = outline.main or 0
+    on_timeline[outline.timeline] = 1
+    for edge in graph.relations:
+        if edge.family != "temporal":
+            for end, other in ((edge.source, edge.target), (edge.target, edge.source)):
+                beside_main[end] = max(beside_main[end], main[other])
+                linked[end] = 1
+    sentences = np.zeros((len(passage.sentence_ranges), CENTRAL_FEATURES), dtype=np.float32)
+    np.maximum.at(sentences, passage.tokens.sentence[passage.token_ranges(graph.events)[:, 0]], events)
+    return 2 * sentences
 
 
 def _mean_probabilities(passage: Passage, extraction: Extraction) -> Floats:

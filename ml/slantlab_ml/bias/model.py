@@ -7,7 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from slantlab_ml.bias.attention import RelationAttention, SentenceAttention
-from slantlab_ml.bias.inputs import APPENDED_FEATURES, SURFACE_FEATURES, BiasInput, Floats
+from slantlab_ml.bias.inputs import APPENDED_FEATURES, CENTRAL_FEATURES, SURFACE_FEATURES, BiasInput, Floats
+from slantlab_ml.bias.reasons.model import Describer
+from slantlab_ml.bias.reasons.targets import TargetFinder
 from slantlab_ml.bias.settings import BiasSettings
 from slantlab_ml.encoder.shared import SharedEncoder
 from slantlab_ml.events.model import family_log_softmax
@@ -47,8 +49,25 @@ class BiasModel(Head):
         self.soft_relation = _two_layers(4 * graph, graph, len(CLASSES))
         given = SURFACE_FEATURES * bool(words) + APPENDED_FEATURES * settings.appended_probabilities
         self.classifier = _two_layers(sentences + given + graph * settings.graph, sentences, 1)
+        if settings.central_events:
+            self.central = nn.Linear(CENTRAL_FEATURES, sentences, bias=False)
+            nn.init.zeros_(self.central.weight)  # a model trained without them can then be given them
+        if settings.reasons:
+            self.describer = Describer(encoder.width)
+            self.target_finder = TargetFinder(encoder.width)
         self.register_buffer("calibration", torch.tensor([1.0, 0.0]))  # slope and intercept on the logit
         self.register_buffer("threshold", torch.tensor(0.5))
+
+    def varied(self, encoder: SharedEncoder, settings: BiasSettings) -> "BiasModel":
+        """A copy with other switches. Its classifier ignores any new input until it is trained."""
+        model, weights = BiasModel(encoder, settings), self.state_dict()
+        old, new = weights["classifier.0.weight"], torch.zeros_like(model.get_parameter("classifier.0.weight"))
+        sentence_inputs = settings.sentence_width + SURFACE_FEATURES
+        new[:, :sentence_inputs] = old[:, :sentence_inputs]
+        if settings.graph and self.settings.graph:
+            new[:, -settings.graph_width :] = old[:, -settings.graph_width :]
+        model.load_state_dict(weights | {"classifier.0.weight": new}, strict=False)
+        return model.to(self.device).eval()
 
     def read_articles(self, inputs: Sequence[BiasInput]) -> Reading:
         passages = [item.passage for item in inputs]
@@ -62,6 +81,9 @@ class BiasModel(Head):
             token_logits = self.span(words)[:, 0]
             pooled = torch.cat([pool(words, ranges, "mean"), pool(words, ranges, "max")], dim=1)
             sentences = self.sentence(pooled) + self.surface(given[:, :SURFACE_FEATURES])
+            if self.settings.central_events:
+                central = [item.central for item in inputs if item.central is not None]
+                sentences = sentences + self.central(self.tensor(central))
             sentences = sentences + self._in_context(sentences, counts)
         else:
             sentences, given = self._in_context(words[ranges[:, 0]], counts), given[:, SURFACE_FEATURES:]

@@ -10,6 +10,8 @@ class BiasSettings(Struct, frozen=True, kw_only=True):
     appended_probabilities: bool = False
     families: tuple[str, ...] = tuple(FAMILIES)
 
+    central_events: bool = False  # also reads how near each sentence is to the story's main events
+    reasons: bool = False  # also says what each flag found
     word_width: int = 128  # 0 reads a sentence as the paper does, from its first token alone
     sentence_width: int = 32
     graph_width: int = 32

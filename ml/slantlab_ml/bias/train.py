@@ -66,6 +66,10 @@ class BiasExample:
             extraction.soft.relations[kept],
         )
 
+    def on(self, passage: Passage) -> "BiasExample":
+        """With the same article's states from another encoder."""
+        return replace(self, input=replace(self.input, passage=passage))
+
 
 def new_bias_model(settings: BiasSettings, examples: Sequence[BiasExample], schedule: Schedule) -> BiasModel:
     passages = [example.input.passage for example in examples]
@@ -85,6 +89,10 @@ def judged(examples: Sequence[BiasExample], values: Floats) -> tuple[Floats, np.
     return values[decided], np.concatenate([example.biased for example in examples])[decided] > 0
 
 
+def judged_logits(model: BiasModel, examples: Sequence[BiasExample]) -> tuple[Floats, np.ndarray]:
+    return judged(examples, model.logits([example.input for example in examples]))
+
+
 def train_bias(
     model: BiasModel,
     examples: Sequence[BiasExample],
@@ -94,19 +102,16 @@ def train_bias(
 ) -> list[Epoch]:
     """With validation articles, the epoch, the calibration and the threshold are chosen on them."""
 
-    def validation_logits() -> tuple[Floats, np.ndarray]:
-        return judged(validation, model.logits([example.input for example in validation]))
-
     def validate() -> float:
-        logits, gold = validation_logits()
+        logits, gold = judged_logits(model, validation)
         return average_precision(logits, gold, gold.sum())
 
     def loss(batch: list[BiasExample], random: np.random.Generator) -> Tensor:
-        return _loss(model, batch, random)
+        return bias_loss(model, batch, random)
 
     history = fit(model, examples, loss, validate if validation else None, schedule, run, "bias model")
     if validation:
-        calibrate(model, *validation_logits())
+        calibrate(model, *judged_logits(model, validation))
     return history
 
 
@@ -131,7 +136,7 @@ def calibrate(model: BiasModel, logits: Floats, gold: np.ndarray) -> None:
     model.threshold.fill_(best / 2 if best else 0.5)
 
 
-def _loss(model: BiasModel, batch: Sequence[BiasExample], random: np.random.Generator) -> Tensor:
+def bias_loss(model: BiasModel, batch: Sequence[BiasExample], random: np.random.Generator) -> Tensor:
     """Per article: the bias loss summed over sentences, the span loss, and the five soft losses as means."""
     biased, weights = model.tensor([e.biased for e in batch]), model.tensor([e.weights for e in batch])
     reading = model.read_articles([example.input for example in batch])

@@ -1,7 +1,7 @@
 """AllSides (Baly et al., 2020): articles labelled left, center or right, split by outlet."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
@@ -14,11 +14,16 @@ SPLIT_FILES = "data/splits/media/*.tsv"
 LABELS = ("left", "center", "right")
 
 
-def read_allsides(root: Path, split: str = "*", field: str = "content_original") -> Iterator[Document]:
+def read_allsides(
+    root: Path, split: str = "*", field: str = "content_original", ids: Container[str] | None = None
+) -> Iterator[Document]:
     """`content_original` is the article as published; `content` is its makers' tokenised and masked version."""
     for listing in find(root, f"splits/media/{split}.tsv", "AllSides"):
         for line in listing.read_text(encoding="utf-8").splitlines()[1:]:
-            path = listing.parents[2] / "jsons" / f"{line.split()[0]}.json"
+            name = line.split()[0]
+            if ids is not None and name not in ids:
+                continue
+            path = listing.parents[2] / "jsons" / f"{name}.json"
             with reading(path):
                 article = json.loads(path.read_bytes())
                 document = Document(

@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 
 from slantlab_ml.corpora.files import find, reading
 from slantlab_ml.document import Annotation, Document, Labels
@@ -65,6 +66,14 @@ def read_ratings(file: Path) -> Iterator[Document]:
                 for rater, row in enumerate(rows, 1)
             ],
         )
+
+
+def read_mean_ratings(root: Path) -> Iterator[tuple[Document, list[float]]]:
+    """For each sentence, from 1 (neutral) to 4 (very biased)."""
+    file = find(root, RATINGS, "BiasedSents")[0]
+    for document, rows in zip(read_ratings(file), _rows_by_article(file), strict=True):
+        columns = [column for column in _texts(rows[0]) if column != "t"]
+        yield document, [fmean(float(row[column]) for row in rows) for column in columns]
 
 
 def _from_ratings(root: Path) -> Iterator[tuple[str, _Article]]:

@@ -3,19 +3,23 @@
 import fcntl
 import hashlib
 import logging
+import os
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 import torch
 from safetensors.numpy import save_file
 
+from slantlab_ml.encoder.adapters import Adapters, merged_encoder
 from slantlab_ml.encoder.module import TokenEncoder, best_device, pretrained, source_of
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.home import private_folder, written_aside
 from slantlab_ml.progress import Progress
 
-TOKENIZER, ONNX, FACTS, EMBEDDINGS = "tokenizer.json", "int8.onnx", "facts.json", "embeddings.safetensors"
+TOKENIZER, FACTS, EMBEDDINGS = "tokenizer.json", "facts.json", "embeddings.safetensors"
+EXPORTS_KEPT = 8  # of about 210 MB each; one that was dropped is made again when it is needed
 
 
 class Facts(msgspec.Struct):
@@ -28,17 +32,44 @@ def uses_onnx(spec: EncoderSpec) -> bool:
 
 
 def prepare(spec: EncoderSpec, progress: Progress) -> Path:
-    """The folder of the prepared encoder."""
-    made_from = [spec.name, _state_of_source(spec), spec.layers, spec.averaged_layers, spec.window, uses_onnx(spec)]
+    """The folder with what every version of this encoder shares."""
+    made_from = [spec.name, _state_of_source(spec), spec.layers, spec.averaged_layers, spec.window]
     key = hashlib.sha256(msgspec.json.encode(made_from)).hexdigest()[:12]
     folder = private_folder("encoders") / f"{Path(spec.name).name}-{key}"
-    with (folder.parent / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # workers that start together convert it once
-        if not folder.exists():
-            with written_aside(folder) as draft:
-                draft.mkdir()
-                _convert(spec, draft, progress)
+    _make_once(folder, lambda draft: _fetch(spec, draft), f"Fetching {spec.name} (first use only)", progress)
     return folder
+
+
+def exported(folder: Path, spec: EncoderSpec, adapters: Adapters | None, progress: Progress) -> Path:
+    """The ONNX file of the encoder in `folder`, with these adapters merged into it."""
+    file = folder / f"{adapters.digest[:16] if adapters else 'pretrained'}.onnx"
+
+    def export(draft: Path) -> None:
+        by_last_use = sorted(folder.glob("*.onnx"), key=lambda other: other.stat().st_mtime_ns, reverse=True)
+        for unused in by_last_use[EXPORTS_KEPT - 1 :]:
+            unused.unlink()
+        logging.disable(logging.WARNING)  # both libraries advise their own developers at this level
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                _export_int8(merged_encoder(spec, adapters), spec.window, draft)
+        finally:
+            logging.disable(logging.NOTSET)
+
+    _make_once(file, export, "Preparing the encoder (first use only)", progress)
+    os.utime(file)
+    return file
+
+
+def _make_once(target: Path, make: Callable[[Path], None], stage: str, progress: Progress) -> None:
+    if target.exists():
+        return
+    progress(stage, 0, 1)
+    with (target.parent / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # workers that start together wait for the first
+        if not target.exists():
+            with written_aside(target) as draft:
+                make(draft)
+    progress(stage, 1, 1)
 
 
 def _state_of_source(spec: EncoderSpec) -> object:
@@ -59,9 +90,8 @@ def _fingerprint(module: TokenEncoder, vocabulary: dict[str, int], spec: Encoder
     return digest.hexdigest()[:16]
 
 
-def _convert(spec: EncoderSpec, folder: Path, progress: Progress) -> None:
-    stage = f"Fetching and preparing {spec.name} (first use only)"
-    progress(stage, 0, 2)
+def _fetch(spec: EncoderSpec, folder: Path) -> None:
+    folder.mkdir()
     module = TokenEncoder(spec)
     from transformers import AutoTokenizer  # takes seconds, and a prepared encoder does without it
 
@@ -72,15 +102,6 @@ def _convert(spec: EncoderSpec, folder: Path, progress: Progress) -> None:
     save_file({"table": (embeddings - embeddings.mean(0)).astype("float16")}, folder / EMBEDDINGS)
     facts = Facts(_fingerprint(module, tokenizer.get_vocab(), spec), module.transformer.config.hidden_size)
     (folder / FACTS).write_bytes(msgspec.json.encode(facts))
-    progress(stage, 1, 2)
-    if uses_onnx(spec):
-        logging.disable(logging.WARNING)  # both libraries advise their own developers at this level
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                _export_int8(module, spec.window, folder / ONNX)
-        finally:
-            logging.disable(logging.NOTSET)
-    progress(stage, 2, 2)
 
 
 def _export_int8(module: TokenEncoder, window: int, target: Path) -> None:

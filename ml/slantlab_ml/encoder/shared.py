@@ -4,6 +4,7 @@ import functools
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
@@ -14,9 +15,10 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from slantlab_ml.document import Document, Span
+from slantlab_ml.encoder.adapters import Adapters, merged_encoder
 from slantlab_ml.encoder.cache import FeatureCache
 from slantlab_ml.encoder.module import TokenEncoder, best_device
-from slantlab_ml.encoder.prepare import EMBEDDINGS, FACTS, ONNX, TOKENIZER, Facts, prepare, uses_onnx
+from slantlab_ml.encoder.prepare import EMBEDDINGS, FACTS, TOKENIZER, Facts, exported, prepare, uses_onnx
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.encoder.windows import Integers, Tokens, Window, Windower
 from slantlab_ml.progress import Progress, silent
@@ -24,14 +26,22 @@ from slantlab_ml.quotations import quotations
 
 
 class SharedEncoder:
-    def __init__(self, spec: EncoderSpec, progress: Progress = silent) -> None:
+    def __init__(self, spec: EncoderSpec, progress: Progress = silent, adapters: Adapters | None = None) -> None:
         self.spec = spec
+        self.adapters = adapters
         self.cache: FeatureCache | None = FeatureCache.at_home()
         self._folder = prepare(spec, progress)
         facts = msgspec.json.decode((self._folder / FACTS).read_bytes(), type=Facts)
         self.fingerprint, self.width = facts.fingerprint, facts.width
+        if adapters:
+            self.fingerprint = hashlib.sha256(f"{facts.fingerprint} {adapters.digest}".encode()).hexdigest()[:16]
         self._windower = Windower(self._folder / TOKENIZER, spec)
         self._latest: tuple[str, Tensor] | None = None
+
+    def get_ready(self, progress: Progress) -> None:
+        """Does the slow part of a first use now, where its progress can be shown."""
+        if uses_onnx(self.spec):
+            exported(self._folder, self.spec, self.adapters, progress)
 
     def read(self, document: Document) -> "Passage":
         tokens = self._windower(document)
@@ -72,7 +82,7 @@ class SharedEncoder:
 
     @functools.cached_property
     def _module(self) -> TokenEncoder:
-        return TokenEncoder(self.spec).to(best_device())
+        return merged_encoder(self.spec, self.adapters).to(best_device())
 
     @functools.cached_property
     def _session(self) -> onnxruntime.InferenceSession:
@@ -80,17 +90,19 @@ class SharedEncoder:
         options.intra_op_num_threads = torch.get_num_threads()
         # Threads that spin between runs would take the cores from torch, which runs the heads.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        return onnxruntime.InferenceSession(self._folder / ONNX, options, providers=["CPUExecutionProvider"])
+        file = exported(self._folder, self.spec, self.adapters, silent)
+        return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
 
 
-_loaded: dict[EncoderSpec, SharedEncoder] = {}
+# An encoder goes with the last version that uses it, so that a worker does not grow with each `full` training.
+_loaded: WeakValueDictionary[tuple[EncoderSpec, str | None], SharedEncoder] = WeakValueDictionary()
 
 
-def shared_encoder(spec: EncoderSpec, progress: Progress = silent) -> SharedEncoder:
+def shared_encoder(spec: EncoderSpec, progress: Progress = silent, adapters: Adapters | None = None) -> SharedEncoder:
     """One instance per process, however many model versions it serves."""
-    if spec not in _loaded:
-        _loaded[spec] = SharedEncoder(spec, progress)
-    return _loaded[spec]
+    key = (spec, adapters.digest if adapters else None)
+    encoder = _loaded[key] = _loaded.get(key) or SharedEncoder(spec, progress, adapters)
+    return encoder
 
 
 @dataclass(frozen=True)
@@ -101,7 +113,7 @@ class Passage:
     tokens: Tokens
     encoder: SharedEncoder
     key: str
-    known: Tensor | None = None  # the states of a passage that is not worth caching
+    known: Tensor | None = None  # states that are not worth caching, or that carry gradients
 
     def __len__(self) -> int:
         return len(self.tokens.offsets)

@@ -1,20 +1,27 @@
 """Lei and Huang's sentence-bias table, with our figures beside theirs."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.stats import spearmanr
 
+from slantlab_ml.bias.before_basil import before_basil
+from slantlab_ml.bias.reasons.train import spans_by_sentence
 from slantlab_ml.bias.settings import BiasSettings
 from slantlab_ml.bundle import Bundle
 from slantlab_ml.corpora import basil, biasedsents
 from slantlab_ml.corpora.files import MissingCorpusError
-from slantlab_ml.document import Document
+from slantlab_ml.corpora.model_labelled.bias import SEEN_STORIES
+from slantlab_ml.document import Document, Prediction
 from slantlab_ml.evaluation.bootstrap import f1_row
 from slantlab_ml.evaluation.folds import CrossValidation, story_folds
+from slantlab_ml.evaluation.reasons import reasons_table
 from slantlab_ml.evaluation.table import Row, Table, prf
 from slantlab_ml.manifest import STARTER
+from slantlab_ml.metrics import average_precision
 from slantlab_ml.presets import Preset
 from slantlab_ml.progress import Progress
 from slantlab_ml.relations import FAMILIES
@@ -23,6 +30,7 @@ CORPORA = {
     "basil": ("BASIL", basil.read_basil, basil.paper_folds),
     "biasedsents": ("BiasedSents", biasedsents.read_biasedsents, biasedsents.paper_folds),
 }
+Runs = list[list[Prediction]]  # for each seed, a prediction for each article
 FULL, ALL_POSITIVE = "Full model", "All positive"
 
 # Lei and Huang (2024), on their own folds.
@@ -67,6 +75,7 @@ def ablations(full: BiasSettings) -> dict[str, BiasSettings]:
         "Appended probabilities": replace(alone, appended_probabilities=True),
         "Soft labels only": replace(full, graph=False),
         "Graph only": replace(full, soft_labels=False),
+        "With central events": replace(full, central_events=True),
     } | {f"No {gone}": replace(full, families=tuple(f for f in FAMILIES if f != gone)) for gone in FAMILIES}
 
 
@@ -79,17 +88,11 @@ def evaluate_bias(
     validation = CrossValidation.of(documents, starter, preset.encoder, progress)
 
     def row(system: str, settings: BiasSettings, folds: list[int], scheme: str, runs: int) -> Row:
-        schedule = preset.bias_schedule
-        made = [
-            validation.predictions(
-                settings,
-                replace(schedule, seed=schedule.seed + n),
-                folds,
-                f"{system}, {scheme}, seed {n + 1}",
-            )
-            for n in range(runs)
-        ]
-        return scored(system, documents, [[prediction.flags for prediction in run] for run in made])
+        return _row(system, documents, predictions(system, settings, folds, scheme, runs))
+
+    def predictions(system: str, settings: BiasSettings, folds: list[int], scheme: str, runs: int) -> Runs:
+        variant = replace(preset, bias=settings)
+        return [validation.predictions(variant, n, folds, f"{system}, {scheme}, seed {n + 1}") for n in range(runs)]
 
     everything = scored(ALL_POSITIVE, documents, [[[True] * len(d.sentences) for d in documents]])
     method = f"The full model's figures are the mean of {seeds} seed(s). Intervals resample whole articles."
@@ -98,7 +101,14 @@ def evaluate_bias(
     if with_ablations:
         by_story.rows += [row(system, s, folds, "by story", 1) for system, s in ablations(preset.bias).items()]
         by_story.rows.append(row(f"{FULL}, one seed", preset.bias, folds, "by story", 1))
-    by_story.rows.append(row(FULL, preset.bias, folds, "by story", seeds))
+    runs = predictions(FULL, preset.bias, folds, "by story", seeds)
+    by_story.rows.append(_row(FULL, documents, runs))
+    unseen = [not document.id.startswith(SEEN_STORIES) for document in documents]
+    if not all(unseen):
+        system = f"{FULL}, without the stories that the labelling model had seen"
+        by_story.rows.append(
+            _row(system, list(compress(documents, unseen)), [list(compress(run, unseen)) for run in runs])
+        )
     if starter.manifest.bias.saw_none_of(documents):
         flags = [starter.graph_and_bias(starter.encoder.read(document)).flags for document in documents]
         by_story.rows.append(scored("Starter, never trained on this corpus", documents, [flags]))
@@ -113,7 +123,31 @@ def evaluate_bias(
             quoted[ours.name] = replace(ours, published=quoted[ours.name].published)
     except MissingCorpusError as error:
         notes = [f"Not measured, since their copy defines the folds. {error}"]
-    return [by_story, Table(f"{name}, Lei and Huang's folds", list(quoted.values()), notes)]
+    tables = [by_story, Table(f"{name}, Lei and Huang's folds", list(quoted.values()), notes)]
+    if any(map(spans_by_sentence, documents)) and (start := before_basil(validation.encoder)):
+        tables.append(reasons_table(start, list(map(validation.encoder.read, documents)), progress))
+    if corpus == "biasedsents" and any(root.rglob(biasedsents.RATINGS)):
+        tables.append(_against_ratings(starter, root))
+    return tables
+
+
+def _row(system: str, documents: Sequence[Document], runs: Runs) -> Row:
+    row = scored(system, documents, [[prediction.flags for prediction in run] for run in runs])
+    gold = np.concatenate([np.array(document.known.bias, dtype=np.bool_) for document in documents])
+    scores = [np.concatenate([prediction.bias for prediction in run]) for run in runs]
+    precision = np.mean([average_precision(own, gold, gold.sum()) for own in scores])
+    row.measured["Average precision"] = round(100 * float(precision), 2)
+    return row
+
+
+def _against_ratings(starter: Bundle, root: Path) -> Table:
+    """A mean rating does not depend on how many people rated, as the labels do."""
+    scores, ratings = [], []
+    for document, means in biasedsents.read_mean_ratings(root):
+        scores += starter.graph_and_bias(starter.encoder.read(document)).bias
+        ratings += means
+    row = Row("Starter", {"Rank correlation": round(float(spearmanr(scores, ratings).statistic), 3)})
+    return Table(f"BiasedSents: scores beside the mean ratings of {len(scores)} sentences", [row], digits=3)
 
 
 def scored(name: str, documents: Sequence[Document], runs: Sequence[list[list[bool]]]) -> Row:

@@ -12,8 +12,7 @@ from slantlab_ml.bundle import Bundle
 from slantlab_ml.corpora.events import read_event_corpora
 from slantlab_ml.corpora.files import MissingCorpusError, find
 from slantlab_ml.corpora.maven import read_official
-from slantlab_ml.corpora.model_labelled import read_stories
-from slantlab_ml.encoder.shared import shared_encoder
+from slantlab_ml.corpora.model_labelled.relations import read_stories
 from slantlab_ml.evaluation.coreference import coreference_scores
 from slantlab_ml.evaluation.folds import saved_as
 from slantlab_ml.evaluation.stories import evaluate_stories
@@ -29,6 +28,8 @@ from slantlab_ml.presets import Preset
 from slantlab_ml.progress import Progress
 from slantlab_ml.relations import COLUMNS, FAMILIES, NONE
 from slantlab_ml.training.loop import Run
+from slantlab_ml.tuning.loop import Lesson, tune_encoder
+from slantlab_ml.tuning.objectives import learn_relations
 
 View = Callable[[Sequence[EventExample]], list[EventExample]]
 
@@ -94,12 +95,19 @@ def evaluate_starter(root: Path, progress: Progress) -> list[Table]:
 def evaluate_maven(root: Path, preset: Preset, progress: Progress) -> list[Table]:
     """Train on the official training file, choose on a tenth of it, and score on the validation file."""
     files = [find(root, name, "MAVEN-ERE")[0] for name in ("train.jsonl", "valid.jsonl")]
-    encoder = shared_encoder(preset.encoder, progress)
+    encoder = Bundle.load(STARTER, progress).encoder_for(preset.encoder, progress)
     examples, test = (prepare_all(encoder, list(read_official(file)), progress) for file in files)
     validation = examples[::10]
     train = [example for index, example in enumerate(examples) if index % 10]
     run = Run(progress, saved_as([hashlib.sha256(files[0].read_bytes()).hexdigest(), preset]))
     extractor, _ = train_extractor(preset.extractor, train, validation, preset.extractor_schedule, run)
+    if preset.tuning:
+        lessons = [Lesson(example.passage, [learn_relations(extractor, example)]) for example in train]
+        tuned, _ = tune_encoder(encoder, [extractor], lessons, preset.tuning, run)
+        validation, test = (
+            [dataclasses.replace(example, passage=tuned.read(example.passage.document)) for example in part]
+            for part in (validation, test)
+        )
     parts = [[Output.of(extractor, example) for example in part] for part in (validation, test)]
     return [
         Table(

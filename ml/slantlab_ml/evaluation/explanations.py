@@ -25,7 +25,6 @@ from slantlab_ml.explain.levels import is_content
 from slantlab_ml.explain.subject import Subject
 from slantlab_ml.home import written_aside
 from slantlab_ml.leaning.predict import Probabilities, article_vectors
-from slantlab_ml.leaning.words import words_of
 from slantlab_ml.manifest import STARTER
 from slantlab_ml.progress import Progress, tracked
 
@@ -131,9 +130,11 @@ def consistency(explained: Sequence[Explained], pairs: dict[tuple[int, int], flo
     """A unit's or an arc's saliency stands for each of its words, and the first class for all, as in the benchmark."""
     by_word = [
         {
-            word.casefold(): feature.saliency[LABELS[0]]
+            form.casefold(): feature.saliency[LABELS[0]]
             for feature in item.explanation.features
-            for word in words_of(item.subject.text[feature.spans[0].start : feature.spans[0].end])
+            for _, form in item.subject.units.lexicon.words(
+                item.subject.text[feature.spans[0].start : feature.spans[0].end]
+            )
         }
         for item in explained
     ]
@@ -148,7 +149,9 @@ def consistency(explained: Sequence[Explained], pairs: dict[tuple[int, int], flo
 @torch.no_grad()
 def _pairs(subjects: Sequence[Subject], gold: np.ndarray) -> dict[tuple[int, int], float]:
     """Like pairs and unlike pairs of articles, with the distance of their activations."""
-    vocabularies = [{word.casefold() for word in words_of(s.text) if is_content(word)} for s in subjects]
+    vocabularies = [
+        {form.casefold() for _, form in s.units.lexicon.words(s.text) if is_content(form)} for s in subjects
+    ]
     ranked = sorted(combinations(range(len(gold)), 2), key=lambda p: -len(vocabularies[p[0]] & vocabularies[p[1]]))
     count = max(2, len(ranked) // 12)  # the benchmark's 2,000 of each, scaled to the pairs that there are
     unlike = [pair for pair in ranked if gold[pair[0]] != gold[pair[1]]][-5 * count // 2 :]

@@ -9,24 +9,26 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from slantlab_ml.bundle import Bundle
 from slantlab_ml.corpora import allsides, hyperpartisan
+from slantlab_ml.corpora.model_labelled.bias import read_rated
 from slantlab_ml.document import Document
 from slantlab_ml.encoder.shared import SharedEncoder, shared_encoder
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.evaluation.bootstrap import accuracy_row
 from slantlab_ml.evaluation.folds import saved_as
-from slantlab_ml.evaluation.leaning_behaviour import masthead_table, shape_table
+from slantlab_ml.evaluation.leaning_behaviour import masthead_table, restyling_table, shape_table
 from slantlab_ml.evaluation.table import Row, Table
 from slantlab_ml.leaning.baseline import train_baseline
 from slantlab_ml.leaning.corpus import ByOutlet, allsides_for_training
 from slantlab_ml.leaning.examples import LeaningExample, leaning_examples
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.predict import probabilities
-from slantlab_ml.leaning.settings import LeaningSettings
+from slantlab_ml.leaning.settings import LeaningSettings, is_clear
 from slantlab_ml.leaning.train import new_leaning_model, train_leaning
 from slantlab_ml.leaning.words import Lexicon
 from slantlab_ml.manifest import STARTER
@@ -37,6 +39,7 @@ from slantlab_ml.training.loop import Run
 from slantlab_ml.training.schedule import Schedule
 
 OURS, NO_ADVERSARY = "Structured attention, EDUs", "No adversary"
+BY_OUTLET = "Trained on the outlets' labels alone"
 
 # Accuracy in Devatine et al. (2023), on AllSides and on Hyperpartisan.
 _PUBLISHED = {
@@ -57,6 +60,7 @@ def ablations(full: LeaningSettings) -> dict[str, LeaningSettings]:
         NO_ADVERSARY: replace(full, adversary=0.0),
         "Frozen tree scorer": replace(full, tree="frozen"),
         "Mean pooling for the tree": replace(full, tree="none"),
+        "No labels on units": replace(full, unit_labels=0.0),
     }
 
 
@@ -70,22 +74,27 @@ class Benchmark:
         else:
             self.train, self.test = (list(hyperpartisan.read_hyperpartisan(root, s)) for s in ("training", "test"))
         self.labels = allsides.LABELS if self.is_allsides else hyperpartisan.LABELS
-        self.starter, self.encoder = Bundle.load(STARTER, progress), shared_encoder(preset.encoder, progress)
+        self.starter = Bundle.load(STARTER, progress)
+        self.encoder = self.starter.encoder_for(preset.encoder, progress)
+        self.rated = (
+            {a.document.id: a for part in ("train", "test") for a in read_rated(root, part)} if self.is_allsides else {}
+        )
         self.settings, self.schedule = preset.leaning_for(len(self.train), self.labels)
-        self._examples: dict[str, ByOutlet] = {}
+        self._examples: dict[tuple[str, bool], ByOutlet] = {}
         self._tests: dict[tuple[int, str], list[LeaningExample]] = {}
 
     def gold(self, documents: Sequence[Document]) -> NDArray[np.int64]:
         return np.array([self.labels.index(document.known.leaning or "") for document in documents])
 
-    def trained(self, settings: LeaningSettings) -> LeaningModel:
-        if settings.units not in self._examples:
-            self._examples[settings.units] = (
-                ByOutlet.of(self.train, self.encoder, settings, self.progress)
+    def trained(self, settings: LeaningSettings, *, slants: bool) -> LeaningModel:
+        """With `slants`, the model-labelled ones replace the outlets' labels, as in the starter."""
+        if (key := (settings.units, slants)) not in self._examples:
+            self._examples[key] = (
+                ByOutlet.of(self.train, self.rated if slants else {}, self.encoder, settings, self.progress)
                 if self.is_allsides
                 else ByOutlet(self._read(self.train, settings))
             )
-        corpus, run = self._examples[settings.units], self._run(self.encoder, settings, self.schedule)
+        corpus, run = self._examples[key], self._run(self.encoder, settings, self.schedule, slants)
         if self.is_allsides:
             return corpus.train(settings, self.schedule, run)[0]
         model = new_leaning_model(settings, corpus.examples, self.schedule)
@@ -114,7 +123,7 @@ class Benchmark:
         return model.predict(list(map(encoder.read, self.test)))
 
     def _read(self, documents: Sequence[Document], settings: LeaningSettings) -> list[LeaningExample]:
-        lexicon = Lexicon(self.encoder, settings.glove)
+        lexicon = Lexicon(self.encoder, settings)
         return leaning_examples(documents, lexicon, settings, self.starter.segment, self.progress)
 
     def _run(self, encoder: SharedEncoder, *settings: object) -> Run:
@@ -133,9 +142,15 @@ def evaluate_leaning(
     bench = Benchmark(corpus, root, preset, progress)
     gold = bench.gold(bench.test)
     # The starter is this very training run, and has never seen the test part.
-    models = {OURS: bench.starter.leaning if bench.is_allsides and preset == QUICK else bench.trained(bench.settings)}
+    as_starter = bench.is_allsides and preset.leaning == QUICK.leaning and preset.encoder == QUICK.encoder
+    models = {OURS: bench.starter.leaning if as_starter else bench.trained(bench.settings, slants=False)}
     if with_ablations:
-        models |= {name: bench.trained(settings) for name, settings in ablations(bench.settings).items()}
+        variants = {
+            name: settings for name, settings in ablations(bench.settings).items() if settings != bench.settings
+        }
+        models |= {name: bench.trained(settings, slants=as_starter) for name, settings in variants.items()}
+    if as_starter:
+        models[BY_OUTLET] = bench.trained(replace(bench.settings, unit_labels=0.0), slants=False)
     rows = [accuracy_row("TF-IDF, linear SVM", bench.tfidf(), gold)]
     if baseline:
         name = f"Sliding windows, {baseline[0]}, {baseline[1].epochs} epoch(s)"
@@ -150,7 +165,9 @@ def evaluate_leaning(
         rows.append(
             _scored(f"{OURS}, without CNN", bench.probabilities(models[OURS], bench.test)[others], gold[others])
         )
-        rows.append(_scored(f"{OURS}, processed text", bench.probabilities(models[OURS], processed), gold))
+        by_rule = leaning_examples(processed, models[OURS].lexicon(), models[OURS].settings, None, progress)
+        chances = probabilities(models[OURS], [example.units for example in by_rule])
+        rows.append(_scored(f"{OURS}, processed text cut by rules", chances, gold))
         notes.append(
             "Rows are on the raw text unless they say otherwise; the published ones are on the processed text."
         )
@@ -162,8 +179,28 @@ def evaluate_leaning(
     tables = [Table("AllSides, media split" if bench.is_allsides else "Hyperpartisan, by article", rows, notes)]
     tables.append(shape_table(models[OURS], bench.test_examples(bench.test, bench.settings)))
     if bench.is_allsides:
+        tables.append(_content_table(bench, models))
+        tables.append(restyling_table(models[OURS], bench.test))
         tables.append(masthead_table({n: models[n] for n in (OURS, NO_ADVERSARY) if n in models}, bench.test))
     return tables
+
+
+def _content_table(bench: Benchmark, models: dict[str, LeaningModel]) -> Table:
+    places = [place for place, document in enumerate(bench.test) if document.id in bench.rated]
+    slants = np.array([bench.rated[bench.test[place].id].rating.slant for place in places])
+    sided, gold, rows = slants != 0, np.sign(slants) + 1, []
+    for name, model in models.items():
+        chances = bench.probabilities(model, bench.test)[places]
+        clear, right = np.array(list(map(is_clear, chances))), chances.argmax(axis=1) == gold
+        figures = {
+            "AUC, left against right": roc_auc_score(slants[sided] > 0, (chances[:, 2] - chances[:, 0])[sided]),
+            "Accuracy": right.mean(),
+            "Called clear": clear.mean(),
+            "Accuracy where clear": right[clear].sum() / max(clear.sum(), 1),
+        }
+        rows.append(Row(name, {column: round(100 * float(value), 1) for column, value in figures.items()}))
+    note = f"A language model read these articles of unseen outlets, and found that {sided.sum()} take a side."
+    return Table(f"Model-labelled slant of {len(places)} test articles", rows, [note], 1)
 
 
 def _scored(name: str, chances: NDArray[np.float64], gold: NDArray[np.int64]) -> Row:

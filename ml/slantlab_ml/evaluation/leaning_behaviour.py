@@ -1,4 +1,4 @@
-"""What a leaning model does besides being right or wrong: the shape of its trees, and what a masthead does to it."""
+"""What a leaning model does besides being right or wrong: the shape of its trees, and what house style does to it."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import astuple, replace
 
 from slantlab_ml.document import Document
+from slantlab_ml.evaluation.restylings import RESTYLINGS
 from slantlab_ml.evaluation.table import Row, Table
 from slantlab_ml.leaning.examples import LeaningExample, leaning_examples
 from slantlab_ml.leaning.model import LeaningModel
@@ -39,18 +40,33 @@ def shape_table(model: LeaningModel, examples: Sequence[LeaningExample]) -> Tabl
 def masthead_table(models: dict[str, LeaningModel], documents: Sequence[Document]) -> Table:
     sample = documents[:_SAMPLE]
 
-    def leanings(model: LeaningModel, change: Callable[[str], str]) -> np.ndarray:
-        changed = [replace(d, text=text, sentences=split_sentences(text)) for d in sample for text in [change(d.text)]]
-        examples = leaning_examples(changed, model.lexicon(), model.settings, None, silent)
-        return probabilities(model, [example.units for example in examples])
-
     rows = []
     for name, model in models.items():
-        plain = leanings(model, str)
+        plain = _leanings(model, sample, str)
         for masthead, change in MASTHEADS.items():
-            marked = leanings(model, change)
+            marked = _leanings(model, sample, change)
             moved, flipped = np.abs(marked - plain).max(axis=1), marked.argmax(axis=1) != plain.argmax(axis=1)
             figures = {"Mean move": moved.mean(), "Largest move": moved.max(), "Labels changed": flipped.mean()}
             rows.append(Row(f"{name}: {masthead}", {key: round(100 * float(x), 2) for key, x in figures.items()}))
     note = "A move is the largest change in any label's probability, in points. Units come from rules here."
     return Table(f"Adding a masthead to {len(sample)} test articles", rows, [note])
+
+
+def restyling_table(model: LeaningModel, documents: Sequence[Document]) -> Table:
+    sample, rows = documents[:_SAMPLE], []
+    plain = _leanings(model, sample, str)
+    for name, change in RESTYLINGS.items():
+        changed = [place for place, document in enumerate(sample) if change(document.text) != document.text]
+        if changed:
+            shift = _leanings(model, [sample[place] for place in changed], change) - plain[changed]
+            moved = 100 * np.abs(shift[:, -1] - shift[:, 0])
+            figures = {"Articles": len(changed), "Mean move": moved.mean(), "Largest move": moved.max()}
+            rows.append(Row(name, {column: round(float(value), 1) for column, value in figures.items()}))
+    note = "A move is the change in P(right) - P(left), in points, where the text changed. Units come from rules here."
+    return Table(f"Restyling {len(sample)} test articles", rows, [note], 1)
+
+
+def _leanings(model: LeaningModel, documents: Sequence[Document], change: Callable[[str], str]) -> np.ndarray:
+    changed = [replace(d, text=text, sentences=split_sentences(text)) for d in documents for text in [change(d.text)]]
+    examples = leaning_examples(changed, model.lexicon(), model.settings, None, silent)
+    return probabilities(model, [example.units for example in examples])

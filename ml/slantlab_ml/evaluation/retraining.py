@@ -5,28 +5,29 @@ from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
+from slantlab_ml.bias.before_basil import before_basil
 from slantlab_ml.bias.model import BiasModel
-from slantlab_ml.bias.train import BiasExample, judged, new_bias_model, train_bias
+from slantlab_ml.bias.train import BiasExample, judged_logits
 from slantlab_ml.bundle import Bundle
+from slantlab_ml.corpora import allsides
 from slantlab_ml.corpora.basil import read_basil
 from slantlab_ml.document import Document, Labels
-from slantlab_ml.evaluation.folds import CrossValidation, saved_as, story_folds
+from slantlab_ml.evaluation.folds import CrossValidation, resumable, story_folds
+from slantlab_ml.evaluation.retraining_edges import edge_curves
+from slantlab_ml.evaluation.retraining_leaning import leaning_curves
 from slantlab_ml.evaluation.table import Row, Table
-from slantlab_ml.home import written_aside
 from slantlab_ml.manifest import STARTER
 from slantlab_ml.metrics import average_precision
 from slantlab_ml.presets import FRESH_BIAS, QUICK
 from slantlab_ml.progress import Progress, tracked
-from slantlab_ml.retrain import fit_bias
+from slantlab_ml.retrain.heads import fit_bias
 from slantlab_ml.training.loop import Run
 
 Rule = Callable[[Document], list[bool | None]]
-SIZES = (10, 30, 100)  # articles
+SIZES = (10, 30, 100, 198)  # articles; the last is all that BASIL has beside the test stories
 SEEDS = 3
-_TENTHS_FOR_THE_STARTER, _TENTHS_FOR_THE_TEST = 3, 3
 
 
 def _with_span(kind: str) -> Rule:
@@ -51,7 +52,16 @@ RULES: dict[str, Rule] = {
 
 
 def evaluate_retraining(root: Path, progress: Progress) -> list[Table]:
-    corpus = CrossValidation.of(list(read_basil(root)), Bundle.load(STARTER, progress), QUICK.encoder, progress)
+    starter = Bundle.load(STARTER, progress)
+    documents = list(read_basil(root))
+    tables = [_bias_curves(documents, starter, progress), edge_curves(documents, starter, progress)]
+    if any(root.rglob(allsides.SPLIT_FILES)):
+        tables.append(leaning_curves(root, starter, progress))
+    return tables
+
+
+def _bias_curves(documents: list[Document], starter: Bundle, progress: Progress) -> Table:
+    corpus = CrossValidation.of(documents, starter, QUICK.encoder, progress)
     rows = []
     for name in RULES:
         runs = [_saved_curve(corpus, name, seed) for seed in tracked(range(SEEDS), name, progress)]
@@ -61,39 +71,33 @@ def evaluate_retraining(root: Path, progress: Progress) -> list[Table]:
             )
     note = (
         f"Average precision on held-out stories, as the mean of {SEEDS} seeds. The shipped starter has seen all of "
-        "BASIL, so one that is trained on three tenths of the stories stands in for it."
+        "BASIL, so it stands here as it was before that."
     )
-    return [Table("Retraining on BASIL's articles, with other labels", rows, [note], 1)]
+    return Table("Retraining on BASIL's articles, with other labels", rows, [note], 1)
 
 
 def _saved_curve(corpus: CrossValidation, rule: str, seed: int) -> list[list[float]]:
-    saved = saved_as([corpus.digest, QUICK.bias, FRESH_BIAS, SIZES, rule, seed])
-    if not saved.exists():
-        with written_aside(saved) as draft:
-            draft.write_bytes(msgspec.json.encode(_curve(corpus, RULES[rule], seed)))
-    return msgspec.json.decode(saved.read_bytes(), type=list[list[float]])
+    inputs = [corpus.digest, QUICK.bias, FRESH_BIAS, SIZES, rule, seed]
+    return resumable(inputs, list[list[float]], lambda: _curve(corpus, RULES[rule], seed))
 
 
 def _curve(corpus: CrossValidation, rule: Rule, seed: int) -> list[list[float]]:
-    """Each seed gives the starter, the test and the project other stories."""
-    tenths = (np.array(story_folds(corpus.documents)) + 3 * seed) % 10
-    role = np.digitize(tenths, np.cumsum([_TENTHS_FOR_THE_STARTER, _TENTHS_FOR_THE_TEST]))
-    as_in_basil = corpus.examples(QUICK.bias)
+    """Each seed tests on another third of the stories."""
+    tested = np.array(story_folds(corpus.documents, SEEDS)) == seed
     relabelled = [
-        BiasExample.of(example.input.passage, Labels(bias=rule(document)), extraction, QUICK.bias)
-        for example, document, extraction in zip(as_in_basil, corpus.documents, corpus.extractions, strict=True)
+        BiasExample.of(corpus.encoder.read(document), Labels(bias=rule(document)), extraction, QUICK.bias)
+        for document, extraction in zip(corpus.documents, corpus.extractions, strict=True)
     ]
-    known = [as_in_basil[index] for index in np.flatnonzero(role == 0)]
-    test = [relabelled[index] for index in np.flatnonzero(role == 1)]
-    pool = [relabelled[index] for index in np.random.default_rng(seed).permutation(np.flatnonzero(role == 2))]
-    starter = new_bias_model(QUICK.bias, known, QUICK.bias_schedule)
-    train_bias(starter, known, [], QUICK.bias_schedule, Run())
+    test = [relabelled[index] for index in np.flatnonzero(tested)]
+    pool = [relabelled[index] for index in np.random.default_rng(seed).permutation(np.flatnonzero(~tested))]
+    starter = before_basil(corpus.encoder)
+    assert starter
 
     def score(model: BiasModel) -> float:
-        logits, truth = judged(test, model.logits([example.input for example in test]))
+        logits, truth = judged_logits(model, test)
         return 100 * average_precision(logits, truth, truth.sum())
 
     def trained(size: int, afresh: bool) -> BiasModel:
-        return fit_bias(deepcopy(starter), pool[:size], [], "quick", Run(), afresh=afresh, seed=seed)[0]
+        return fit_bias(deepcopy(starter), pool[:size], [], Run(), afresh=afresh, seed=seed)[0]
 
     return [[score(starter), score(trained(size, True)), score(trained(size, False))] for size in SIZES]

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import torch
 
-from slantlab_ml.corpora.model_labelled import LINKS, Story
+from slantlab_ml.corpora.model_labelled.relations import LINKS, Story
 from slantlab_ml.document import Graph, Prediction, Relation, Span
 from slantlab_ml.encoder.shared import SharedEncoder
 from slantlab_ml.evaluation.table import Row, Table, percent

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from slantlab_ml.corpora.model_labelled import CORPUS, LINKS, Story
+from slantlab_ml.corpora.model_labelled.relations import CORPUS, LINKS, Story
 from slantlab_ml.encoder.shared import SharedEncoder
 from slantlab_ml.evaluation.stories import Scored, graph_score, pooled
 from slantlab_ml.events.predict import decode, extract

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from slantlab_ml.document import Graph, Prediction, Span
+from slantlab_ml.document import Document, Graph, Prediction, Span
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.events.boilerplate import story_sentences
@@ -50,12 +50,18 @@ def predict_graph(extractor: Extractor, passage: Passage) -> tuple[Prediction, E
     """The graph with all that a reader is told about it."""
     states = extractor.read([passage])
     extraction = _extract(extractor, states, passage)
+    made = outlined(passage.document, extraction)
+    if isinstance(extractor, StoryExtractor):
+        made.phrases = phrases(passage.document, parse(extractor, states, passage), made.events)
+    return made, extraction
+
+
+def outlined(document: Document, extraction: Extraction) -> Prediction:
+    """The graph with its main events, its timeline and its key edges."""
     graph, outline = extraction.graph, extraction.outline
     made = Prediction(events=graph.events, relations=graph.relations, main=outline.main, timeline=outline.timeline)
-    made.key_relations = key_relations(passage.document, made, extraction.triggers.tolist())
-    if isinstance(extractor, StoryExtractor):
-        made.phrases = phrases(passage.document, parse(extractor, states, passage), graph.events)
-    return made, extraction
+    made.key_relations = key_relations(document, made, extraction.triggers.tolist())
+    return made
 
 
 @torch.no_grad()

@@ -22,6 +22,8 @@ from slantlab_ml.training.schedule import Epoch, Schedule
 
 _DRAFT_WEIGHT = 0.3
 _ROLE_WEIGHT = 0.1
+_FEW_LABELS = 16
+LABEL_WEIGHT: float = _FEW_LABELS**-0.5  # in an article with few of them
 
 
 def train_extractor(
@@ -101,18 +103,19 @@ def train_parser(
 ) -> None:
     """It shares no weight with the rest of the extractor."""
 
-    def own_loss(passage: Passage, trees: Trees) -> Tensor:
-        relations = np.array([RELATIONS.index(relation) for relation in trees.relations], dtype=np.int64)
-        targets = extractor.tensor([np.array(trees.heads, dtype=np.int64)]), extractor.tensor([relations])
-        inputs = word_inputs(extractor, extractor.read([passage]), passage, trees.words)
-        return extractor.parser.loss(*inputs, *targets)
-
     def loss(batch: list[tuple[Passage, Trees]], random: np.random.Generator) -> Tensor:
-        return torch.stack([own_loss(*example) for example in batch]).mean()
+        return torch.stack([parser_loss(extractor, *example) for example in batch]).mean()
 
     fit(extractor, examples, loss, None, schedule, run, "parser")
 
 
+def parser_loss(extractor: StoryExtractor, passage: Passage, trees: Trees) -> Tensor:
+    heads = extractor.tensor([np.array(trees.heads, dtype=np.int64)])
+    relations = extractor.tensor([np.array([RELATIONS.index(name) for name in trees.relations], dtype=np.int64)])
+    inputs = word_inputs(extractor, extractor.read([passage]), passage, trees.words)
+    return extractor.parser.loss(*inputs, heads, relations)
+
+
 def _weight(labels: int) -> float:
     """An article counts by the root of its labels, so that densely labelled corpora do not drown the others."""
-    return float(max(labels, 16) ** -0.5)
+    return float(max(labels, _FEW_LABELS) ** -0.5)

@@ -17,7 +17,6 @@ from slantlab_ml.leaning.inputs import Grouped, Mask, Units, tokens_of
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.predict import ARCS_AT_ONCE, Probabilities, heads_of, probabilities
 from slantlab_ml.leaning.settings import ROOT
-from slantlab_ml.leaning.words import WORD
 from slantlab_ml.outlets import hide_masthead
 
 _SAMPLES_AT_ONCE = 250
@@ -42,7 +41,11 @@ class Subject:
     @cached_property
     def words(self) -> list[Span]:
         """Those of `units`, in the same order."""
-        return [Span(*word.span()) for edu in self.edus for word in WORD.finditer(self.text, edu.start, edu.end)]
+        return [
+            Span(edu.start + word.start, edu.start + word.end)
+            for edu in self.edus
+            for word, _ in self.units.lexicon.words(self.text[edu.start : edu.end])
+        ]
 
     def in_text(self, features: list[Feature]) -> Removable:
         """Removing a feature deletes its spans. A unit goes when it is in one, or has lost all its words."""

@@ -1,13 +1,17 @@
 """Training the leaning model on AllSides, the same way for the starter and for its evaluation."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from slantlab_ml.corpora.allsides import read_allsides
+from slantlab_ml.corpora.model_labelled.bias import RatedArticle
 from slantlab_ml.document import Document
 from slantlab_ml.encoder.shared import SharedEncoder
-from slantlab_ml.leaning.examples import LeaningExample, leaning_examples, unseen_outlets, without_furniture
+from slantlab_ml.leaning.examples import LeaningExample, leaning_examples, unit_spans, unseen_outlets, without_furniture
 from slantlab_ml.leaning.linear import LinearPart, Scores
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.settings import LeaningSettings
@@ -34,15 +38,29 @@ class ByOutlet:
 
     @classmethod
     def of(
-        cls, documents: list[Document], encoder: SharedEncoder, settings: LeaningSettings, progress: Progress
+        cls,
+        documents: list[Document],
+        rated: Mapping[str, RatedArticle],
+        encoder: SharedEncoder,
+        settings: LeaningSettings,
+        progress: Progress,
     ) -> "ByOutlet":
-        lexicon = Lexicon(encoder, settings.glove)
-        return cls(leaning_examples(without_furniture(documents), lexicon, settings, None, progress))
+        """With `rated` articles, their slants are the labels, and the others' outlets only help the linear part."""
+        documents = without_furniture(documents)
+        examples = leaning_examples(documents, Lexicon(encoder, settings), settings, None, progress)
+        if rated:
+            examples = [
+                _as_rated(example, document, rated[document.id], settings)
+                if document.id in rated
+                else replace(example, hearsay=True)
+                for example, document in zip(examples, documents, strict=True)
+            ]
+        return cls(examples)
 
     def train(self, settings: LeaningSettings, schedule: Schedule, run: Run) -> tuple[LeaningModel, list[Epoch]]:
         seen: Counter[str] = Counter()
         capped = []
-        for example in self.examples:
+        for example in (example for example in self.examples if not example.hearsay):
             seen[example.outlet] += 1
             if seen[example.outlet] <= _PER_OUTLET:
                 capped.append(example)
@@ -58,3 +76,13 @@ class ByOutlet:
             row_of = {id(example): row for row, example in enumerate(self.examples)}
             linear = unseen[[row_of[id(example)] for example in validation]]
         return model, train_network(model, train, validation, schedule, run, linear)
+
+
+def _as_rated(
+    example: LeaningExample, document: Document, rated: RatedArticle, settings: LeaningSettings
+) -> LeaningExample:
+    example = replace(example, label=rated.leaning, strength=max(1, abs(rated.rating.slant)))
+    if sides := rated.sides:
+        sentences = [rated.document.sentence_at(unit.start) for unit in unit_spans(document, settings, None)]
+        example = replace(example, unit_labels=np.array([settings.labels.index(sides[one]) for one in sentences]))
+    return example

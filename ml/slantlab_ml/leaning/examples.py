@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from slantlab_ml.discourse.rules import segment_by_rule
 from slantlab_ml.document import Document, Span
+from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.leaning.inputs import Units
 from slantlab_ml.leaning.settings import LeaningSettings
 from slantlab_ml.leaning.words import Lexicon
@@ -28,6 +29,9 @@ class LeaningExample:
     label: str
     outlet: str
     circumstances: tuple[str, str]  # its topic and its year, where known
+    strength: float = 1.0  # of its leaning; the linear part aims this high
+    hearsay: bool = False  # the label is its outlet's, and stands beside labels that came from reading
+    unit_labels: Integers | None = None  # for each unit, the index of the label that it speaks for
 
 
 def unseen_outlets(examples: Sequence[LeaningExample], most: int) -> tuple[list[LeaningExample], list[LeaningExample]]:
@@ -62,6 +66,12 @@ def without_furniture(documents: Sequence[Document]) -> list[Document]:
     ]
 
 
+def unit_spans(
+    document: Document, settings: LeaningSettings, segment: Callable[[Document], list[Span]] | None
+) -> list[Span]:
+    return document.sentences if settings.units == "sentences" else (segment or segment_by_rule)(document)
+
+
 def leaning_examples(
     documents: Sequence[Document],
     lexicon: Lexicon,
@@ -73,8 +83,7 @@ def leaning_examples(
     examples = []
     for document in tracked(documents, f"Reading {len(documents):,} articles for their leaning", progress):
         passage = lexicon.encoder.read(document) if settings.contextual else None
-        spans = document.sentences if settings.units == "sentences" else (segment or segment_by_rule)(document)
-        units = Units.of(lexicon, document, spans, passage)
+        units = Units.of(lexicon, document, unit_spans(document, settings, segment), passage)
         circumstances = str(document.meta.get("topic", "")), str(document.date and document.date.year)
         examples.append(LeaningExample(units, document.known.leaning or "", outlet_of(document), circumstances))
     return examples

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from slantlab_ml.document import Document, Span
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.encoder.windows import Integers
-from slantlab_ml.leaning.words import Lexicon, words_of
+from slantlab_ml.leaning.words import Lexicon
 from slantlab_ml.outlets import hide_masthead, hide_outlets
 
 Mask = NDArray[np.bool_]
@@ -56,8 +56,8 @@ class Units:
         text = hide_masthead(document)
         return cls(
             lexicon,
-            np.array(lexicon.number(words_of(hide_outlets(document, document.title))), dtype=np.int32),
-            Grouped.of([lexicon.number(words_of(text[span.start : span.end])) for span in spans]),
+            np.array(lexicon.number(hide_outlets(document, document.title)), dtype=np.int32),
+            Grouped.of([lexicon.number(text[span.start : span.end]) for span in spans]),
             passage,
             tokens_of(passage, spans) if passage else None,
         )

@@ -21,7 +21,9 @@ _PENALTY = 2.0
 _TITLE_SCALE, _LENGTH_SCALE = 0.35, 0.3  # beside the text's terms, whose vector has length one
 _ARTICLES_PER_TERM, _RAREST = 1000, 3
 _OUTLET_WEIGHT, _LEAST_FOR_AN_OUTLET = 5, 10
-_FOLDS, _LEAST_FOR_FOLDS = 4, 40
+_HEARSAY_WEIGHT = 0.3
+_FOLDS = 4
+LEAST_FOR_FOLDS = 8  # articles
 
 
 class LinearPart(nn.Module):
@@ -41,11 +43,17 @@ class LinearPart(nn.Module):
             self.register_buffer(name, torch.zeros(0))
         self.register_buffer("weights", torch.zeros(0, labels))
         self.register_buffer("offsets", torch.zeros(labels))
+        self.own: LinearPart | None = None  # what a project's labels add
         self.register_load_state_dict_pre_hook(_take_sizes)  # type: ignore[no-untyped-call]
 
     def scores(self, articles: Sequence[Units]) -> Scores:
         """[articles, labels] logits."""
-        return np.asarray(self._features(articles) @ _array(self.weights) + _array(self.offsets), dtype=np.float64)
+        scores = np.asarray(self._features(articles) @ _array(self.weights) + _array(self.offsets), dtype=np.float64)
+        return scores + self.own.scores(articles) if self.own else scores
+
+    def rescale(self, factor: float) -> None:
+        self.weights *= factor
+        self.offsets *= factor
 
     def fit(self, examples: Sequence[LeaningExample], gold: Integers) -> Scores:
         """Learn from nothing. Returns each article's logits from a fit that left its outlet out, where one can."""
@@ -57,19 +65,23 @@ class LinearPart(nn.Module):
             dense = _dense(articles)
             shares = np.append(np.full(dense.shape[1] - 1, (dense.shape[1] - 1) ** -0.5), _LENGTH_SCALE)
             self._set(centre=dense.mean(0), scale=shares / dense.std(0).clip(min=1e-3))
-        features, targets = self._features(articles), np.eye(len(self.offsets))[gold]
+        features = self._features(articles)
+        targets = np.eye(len(self.offsets))[gold] * [[example.strength] for example in examples]
 
         def solve(rows: Integers) -> tuple[Scores, Scores]:
             return _ridge(features[rows], targets[rows], [examples[row] for row in rows], intercept=True)
 
         weights, offsets = solve(np.arange(len(gold)))
         unseen = features @ weights + offsets
-        if len(gold) >= _LEAST_FOR_FOLDS:
+        if len(gold) >= LEAST_FOR_FOLDS:
             folds = _folds(examples)
             for fold in range(_FOLDS):
                 other_weights, other_offsets = solve(np.flatnonzero(folds != fold))
                 unseen[folds == fold] = features[folds == fold] @ other_weights + other_offsets
-        line, _ = fit_line(unseen[None], gold, balanced(examples), np.array([2.0]))
+        read = np.flatnonzero([not example.hearsay for example in examples])
+        line, _ = fit_line(
+            unseen[None, read], gold[read], balanced([examples[row] for row in read.tolist()]), np.array([2.0])
+        )
         self._set(weights=line[0] * weights, offsets=line[0] * offsets + line[1:])
         return apply_line(line, unseen[None])
 
@@ -105,7 +117,7 @@ class LinearPart(nn.Module):
 
 def _take_sizes(part: LinearPart, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
     """The vocabulary's size is known only from the weights."""
-    for name, buffer in list(part.named_buffers()):
+    for name, buffer in list(part.named_buffers(recurse=False)):
         setattr(part, name, buffer.new_zeros(state.get(prefix + name, buffer).shape))
 
 
@@ -133,7 +145,10 @@ def _ridge(
     features: "sparse.csr_array[np.float32]", targets: Scores, examples: Sequence[LeaningExample], *, intercept: bool
 ) -> tuple[Scores, Scores]:
     """Each outlet's mean article joins as a heavy example, which turns the weights away from what outlets differ in."""
-    weights = balanced(examples)
+    weights, hearsay = np.ones(len(examples)), np.array([example.hearsay for example in examples])
+    for rows, weight in ((np.flatnonzero(~hearsay), 1), (np.flatnonzero(hearsay), _HEARSAY_WEIGHT)):
+        if len(rows):
+            weights[rows] = weight * balanced([examples[row] for row in rows.tolist()])
     _, group, sizes = np.unique([f"{e.label} {e.outlet}" for e in examples], return_inverse=True, return_counts=True)
     totals = np.bincount(group, weights)
     large = np.flatnonzero(sizes >= _LEAST_FOR_AN_OUTLET)

@@ -22,6 +22,7 @@ _LEAST_FOR_STATISTICS = 8
 @dataclass(frozen=True)
 class Structure:
     vector: Tensor  # [articles, semantic_width]
+    units: Tensor  # [articles, units, semantic_width], each in the context of the tree
     arcs: Tensor  # [articles, head, dependent] marginals
     roots: Tensor  # [articles, units]
 
@@ -52,14 +53,18 @@ class LeaningModel(Head):
             if settings.direct
             else _classifier(semantic, semantic, len(settings.labels), settings.dropout)
         )
+        if settings.unit_labels:
+            self.unit_classifier = nn.Sequential(nn.GELU(), nn.Linear(semantic, len(settings.labels)))
         self.adversary = _classifier(unit_width, semantic, max(len(settings.outlets), 1), 0.0)
         self.linear = LinearPart(len(settings.labels))
+        if settings.own_terms:
+            self.linear.own = LinearPart(len(settings.labels))
         # Slopes on the network's and the linear part's logits, then an offset for each label.
         slopes = [0.25, 1.0] if settings.linear else [1.0, 0.0]
         self.register_buffer("calibration", torch.tensor(slopes + [0.0] * len(settings.labels)))
 
     def lexicon(self) -> Lexicon:
-        return Lexicon(self.encoder, self.settings.glove)
+        return Lexicon(self.encoder, self.settings)
 
     def encode_units(self, articles: Sequence[Units]) -> tuple[Tensor, Tensor]:
         """[articles, units, width] vectors, padded, and which units are present. The articles share a lexicon."""
@@ -83,19 +88,29 @@ class LeaningModel(Head):
         else:
             arc_scores, root_scores = self.scorer(units[..., self.settings.semantic_width :])
             arcs, roots = tree_marginals(arc_scores, root_scores, present)
-        return Structure(self.pooled(units, arcs, roots), arcs, roots)
+        hidden = self._in_tree(units, arcs, roots)
+        return Structure(self._pool(hidden, roots, present), hidden, arcs, roots)
 
     def pooled(self, units: Tensor, arcs: Tensor, roots: Tensor) -> Tensor:
-        """[articles, semantic_width], given the marginals."""
+        """[articles, semantic_width], given the marginals of articles without padding."""
+        return self._pool(self._in_tree(units, arcs, roots), roots, torch.ones_like(roots))
+
+    def _pool(self, hidden: Tensor, roots: Tensor, present: Tensor) -> Tensor:
+        """The root marginals rest on a few units, so alone they swing with every change in where units are cut."""
+        share = self.settings.root_share
+        weights = share * roots + (1 - share) * present / present.sum(1, keepdim=True)
+        return torch.sum(weights[..., None] * hidden, dim=1)
+
+    def _in_tree(self, units: Tensor, arcs: Tensor, roots: Tensor) -> Tensor:
         semantic = units[..., : self.settings.semantic_width]
         parents = arcs.mT @ semantic + roots[..., None] * self.above_root
         own = [semantic] if self.settings.direct else []
-        hidden = self.update(torch.cat([*own, parents, arcs @ semantic], dim=2))
+        hidden: Tensor = self.update(torch.cat([*own, parents, arcs @ semantic], dim=2))
         for _ in range(self.settings.percolation):
             hidden = self.percolate(torch.cat([hidden, arcs @ hidden], dim=2))
         if self.settings.direct:
             hidden = semantic + hidden / 4  # the tree refines a unit's own vector, which learns faster
-        return torch.sum(roots[..., None] * hidden, dim=1)
+        return hidden
 
     def outlet_logits(self, units: Tensor, present: Tensor) -> Tensor:
         """The adversary's guess. Its gradient reaches the units reversed (Ganin and Lempitsky, 2015)."""

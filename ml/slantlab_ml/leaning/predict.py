@@ -20,14 +20,19 @@ Probabilities = NDArray[np.float64]
 
 # An average over few words is extreme by chance: unshrunk, short texts scored worse than guessing on validation data.
 _WORDS_FOR_FULL_CONFIDENCE = 450
+_CONTENT_SHARE = 0.5  # of a text's words
 LARGEST_TREE = 2000  # units; a longer article is read as several trees, since one costs the cube of its size
 ARCS_AT_ONCE = 400_000  # more would leave the processor's cache
 
 
 def probabilities(model: LeaningModel, articles: Sequence[Units], vectors: Tensor | None = None) -> Probabilities:
     """[articles, labels]. The articles share a lexicon. One article may come with several of its own `vectors`."""
+    return np.asarray(softmax(calibrated_logits(model, articles, vectors), axis=1))
+
+
+def calibrated_logits(model: LeaningModel, articles: Sequence[Units], vectors: Tensor | None = None) -> Probabilities:
     logits = np.stack(np.broadcast_arrays(network_logits(model, articles, vectors), model.linear.scores(articles)))
-    return np.asarray(softmax(apply_line(model.calibration.double().cpu().numpy(), logits), axis=1))
+    return apply_line(model.calibration.double().cpu().numpy(), logits)
 
 
 @torch.no_grad()
@@ -35,7 +40,8 @@ def network_logits(model: LeaningModel, articles: Sequence[Units], vectors: Tens
     """[articles, labels] before calibration, from the articles' vectors if those are at hand."""
     logits = model.classifier(article_vectors(model, articles) if vectors is None else vectors).double().cpu().numpy()
     words = np.array([len(article.words.items) for article in articles])
-    return np.asarray(logits * (words / _WORDS_FOR_FULL_CONFIDENCE).clip(max=1)[:, None])
+    enough = _WORDS_FOR_FULL_CONFIDENCE * (_CONTENT_SHARE if model.settings.content_only else 1)
+    return np.asarray(logits * (words / enough).clip(max=1)[:, None])
 
 
 @torch.no_grad()

@@ -12,9 +12,8 @@ from torch.nn.functional import cross_entropy
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.leaning.calibration import Line, fit_line
 from slantlab_ml.leaning.examples import LeaningExample, balanced
-from slantlab_ml.leaning.inputs import Units
 from slantlab_ml.leaning.linear import Scores
-from slantlab_ml.leaning.model import LeaningModel
+from slantlab_ml.leaning.model import LeaningModel, Structure
 from slantlab_ml.leaning.predict import network_logits
 from slantlab_ml.leaning.settings import LeaningSettings
 from slantlab_ml.training.head import new_head
@@ -75,12 +74,16 @@ def train_network(
     priors = torch.tensor(table, device=model.device).log()
 
     def loss(batch: list[LeaningExample], random: np.random.Generator) -> Tensor:
-        units, present = model.encode_units([_sampled(e.units, settings.sampled_units, random) for e in batch])
-        labels = torch.tensor([settings.labels.index(example.label) for example in batch], device=model.device)
-        losses = cross_entropy(
-            model.classifier(model.structure(units, present).vector).float(), labels, reduction="none"
+        runs = [_sampled(len(example.units), settings.sampled_units, random) for example in batch]
+        units, present = model.encode_units(
+            [e.units.part(run.start, run.stop) for e, run in zip(batch, runs, strict=True)]
         )
+        structure = model.structure(units, present)
+        labels = torch.tensor([settings.labels.index(example.label) for example in batch], device=model.device)
+        losses = cross_entropy(model.classifier(structure.vector).float(), labels, reduction="none")
         total = losses @ torch.tensor([weight_of[id(example)] for example in batch], device=model.device)
+        if settings.unit_labels:
+            total = total + settings.unit_labels * _unit_loss(model, structure, batch, runs)
         if settings.adversary:
             outlets = [settings.outlets.index(e.outlet) if e.outlet in settings.outlets else -1 for e in batch]
             targets = torch.tensor(outlets, device=model.device)
@@ -97,9 +100,22 @@ def train_network(
     return history
 
 
-def _sampled(units: Units, most: int | None, random: np.random.Generator) -> Units:
+def _unit_loss(
+    model: LeaningModel, structure: Structure, batch: Sequence[LeaningExample], runs: Sequence[slice]
+) -> Tensor:
+    """A unit often does not name whom it blames, so this gives the tree something to carry."""
+    targets = np.full(structure.roots.shape, -1)
+    for row, example, run in zip(targets, batch, runs, strict=True):
+        if example.unit_labels is not None:
+            row[: run.stop - run.start] = example.unit_labels[run]
+    logits = model.unit_classifier(structure.units).float().flatten(0, 1)
+    total = cross_entropy(logits, model.tensor([targets.ravel()]), ignore_index=-1, reduction="sum")
+    return total * len(batch) / sum(run.stop - run.start for run in runs)
+
+
+def _sampled(units: int, most: int | None, random: np.random.Generator) -> slice:
     """A run of neighbouring units. A tree costs the cube of its size, and the model learns not to need any one part."""
-    if most is None or len(units) <= most:
-        return units
-    start = int(random.integers(len(units) - most + 1))
-    return units.part(start, start + most)
+    if most is None or units <= most:
+        return slice(0, units)
+    start = int(random.integers(units - most + 1))
+    return slice(start, start + most)

@@ -3,7 +3,7 @@
 import math
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -12,31 +12,38 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from slantlab_ml.document import Span
 from slantlab_ml.encoder.shared import SharedEncoder
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.errors import SlantlabError
+from slantlab_ml.leaning.house_style import content_words
+from slantlab_ml.leaning.settings import LeaningSettings
 
-WORD = re.compile(r"\w+|[?!\"“”]|``|''")  # other punctuation is house style rather than writing
+_WORD = re.compile(r"\w+|[?!\"“”]|``|''")  # other punctuation is house style rather than writing
 _QUOTES = dict.fromkeys(("“", "”", "``", "''"), '"')
-
-
-def words_of(text: str) -> list[str]:
-    return [_QUOTES.get(word, word) for word in WORD.findall(text)]
 
 
 class Lexicon:
     """Numbers the words of some articles, so that each word's vector is looked up once."""
 
-    def __init__(self, encoder: SharedEncoder, glove: str | None) -> None:
-        self.encoder, self.glove = encoder, glove
+    def __init__(self, encoder: SharedEncoder, settings: LeaningSettings) -> None:
+        self.encoder = encoder
+        self.glove = glove = settings.glove
+        self.content_only = settings.content_only
         self.width = len(_glove(glove)[1][0]) if glove else encoder.width
         self._numbers: dict[str, int] = {}
         self._vectors = torch.zeros(0, self.width, dtype=torch.half)
         self._hashes = np.zeros(0, dtype=np.int64)
 
-    def number(self, words: Sequence[str]) -> list[int]:
+    def words(self, text: str) -> Iterator[tuple[Span, str]]:
+        """Each word that the model reads, and the form that it reads it in."""
+        if self.content_only:
+            return content_words(text)
+        return ((Span(*word.span()), _QUOTES.get(word[0], word[0])) for word in _WORD.finditer(text))
+
+    def number(self, text: str) -> list[int]:
         numbers = self._numbers
-        return [numbers.setdefault(word, len(numbers)) for word in words]
+        return [numbers.setdefault(form, len(numbers)) for _, form in self.words(text)]
 
     def vectors(self, numbers: Tensor) -> Tensor:
         if new := self._words_from(len(self._vectors)):

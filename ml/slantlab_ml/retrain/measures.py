@@ -17,6 +17,7 @@ from slantlab_ml.study.gate import Measure
 
 Answers = list[tuple[str, str]]  # predicted and true, for each item of an article that a person decided
 _MOST_TRAINED_ON = 20  # articles
+_MOST_COMPARED = 40
 
 
 def _sentences(prediction: Prediction, labels: Labels) -> Answers:
@@ -40,6 +41,7 @@ def _leaning(prediction: Prediction, labels: Labels) -> Answers:
 class _Task:
     score: str
     learnt: str
+    kept: str
     heads: tuple[str, ...]  # the first is the one that learns it
     has_labels: Callable[[Labels], object]
     answers: Callable[[Prediction, Labels], Answers]
@@ -48,11 +50,37 @@ class _Task:
 
 
 _TASKS = (
-    _Task("Bias F1", "Sentence labels learnt", ("bias", "extractor"), lambda x: set(x.bias) - {None}, _sentences, 10),
-    _Task("Relation F1", "Edge labels learnt", ("extractor",), lambda x: x.relations, _edges, 10),
-    _Task("Leaning macro F1", "Leaning labels learnt", ("leaning",), lambda x: x.leaning, _leaning, 20, macro=True),
+    _Task(
+        score="Bias F1",
+        learnt="Sentence labels learnt",
+        kept="Flags as before",
+        heads=("bias", "extractor"),
+        has_labels=lambda labels: set(labels.bias) - {None},
+        answers=_sentences,
+        fewest=10,
+    ),
+    _Task(
+        score="Relation F1",
+        learnt="Edge labels learnt",
+        kept="Key edges as before",
+        heads=("extractor",),
+        has_labels=lambda labels: labels.relations,
+        answers=_edges,
+        fewest=10,
+    ),
+    _Task(
+        score="Leaning macro F1",
+        learnt="Leaning labels learnt",
+        kept="Leanings as before",
+        heads=("leaning",),
+        has_labels=lambda labels: labels.leaning,
+        answers=_leaning,
+        fewest=20,
+        macro=True,
+    ),
 )
-HEAD_OF = {task.score: task.heads[0] for task in _TASKS}
+LEARNING_HEADS = [task.heads[0] for task in _TASKS]
+HEAD_OF = {name: task.heads[0] for task in _TASKS for name in (task.score, task.kept)}
 
 
 @dataclass
@@ -63,10 +91,14 @@ class _Analyst:
     progress: Progress
     made: dict[int, Prediction] = field(default_factory=dict)
 
-    def answers(self, task: _Task, documents: Sequence[Document]) -> list[Answers]:
+    def predictions(self, documents: Sequence[Document]) -> list[Prediction]:
         for document in tracked([d for d in documents if id(d) not in self.made], "Scoring", self.progress):
             self.made[id(document)] = self.bundle.analyze(document)
-        return [task.answers(self.made[id(document)], document.known) for document in documents]
+        return [self.made[id(document)] for document in documents]
+
+    def answers(self, task: _Task, documents: Sequence[Document]) -> list[Answers]:
+        pairs = zip(self.predictions(documents), documents, strict=True)
+        return [task.answers(prediction, document.known) for prediction, document in pairs]
 
     def unseen(self, task: _Task, documents: Sequence[Document]) -> list[Document]:
         seen = getattr(self.bundle.manifest, task.heads[0]).seen_digests
@@ -87,16 +119,28 @@ def measure(
     for task in _TASKS:
         other_labels = task.macro and serving and serving.leaning.settings.labels != new.leaning.settings.labels
         rival = None if other_labels else theirs
-        unseen = ours.unseen(task, labelled := [d for d in held_out if task.has_labels(d.known)])
-        measures.append(_held_out(task, unseen, ours, rival))
-        if measures[-1].value is None and (seen := len(labelled) - len(unseen)):
-            measures[-1].note = f"{measures[-1].note} Left out because the starter was trained on them: {seen}."
-        measures[-1].changed = not serving or any(new.differs(serving, head) for head in task.heads)
+        measures.append(_deciding(task, held_out, ours, rival, serving))
         documents = [d for d in corrected_first if task.has_labels(d.known)][:_MOST_TRAINED_ON]
         if any(learnt := ours.answers(task, documents)):
             before = _matched(rival.answers(task, documents)) if rival else None
             measures.append(Measure(task.learnt, len(documents), False, value=_matched(learnt), before=before))
     return measures
+
+
+def _deciding(
+    task: _Task, held_out: Sequence[Document], ours: _Analyst, rival: _Analyst | None, serving: Bundle | None
+) -> Measure:
+    labelled = [document for document in held_out if task.has_labels(document.known)]
+    unseen = ours.unseen(task, labelled)
+    score = _held_out(task, unseen, ours, rival)
+    score.changed = not serving or any(ours.bundle.differs(serving, head) for head in task.heads)
+    if score.value is not None:
+        return score
+    if rival and held_out and score.changed and not ours.bundle.has_other_weights(rival.bundle, task.heads[0]):
+        return _sameness(task, held_out[:_MOST_COMPARED], ours, rival)
+    if seen := len(labelled) - len(unseen):
+        score.note = f"{score.note} Left out because the starter was trained on them: {seen}."
+    return score
 
 
 def _held_out(task: _Task, documents: Sequence[Document], ours: _Analyst, rival: _Analyst | None) -> Measure:
@@ -113,6 +157,22 @@ def _held_out(task: _Task, documents: Sequence[Document], ours: _Analyst, rival:
     low, high = np.percentile((scores - before)[1:], [2.5, 97.5]).round(4).tolist()  # the same resamples for both
     value, earlier = round(float(scores[0]), 4), round(float(before[0]), 4) if rival else None
     return Measure(task.score, len(documents), True, value=value, before=earlier, interval=(low, high), note=note)
+
+
+def _sameness(task: _Task, documents: Sequence[Document], ours: _Analyst, rival: _Analyst) -> Measure:
+    """A head that learnt nothing needs no labels to pass: it only has to answer as it did before."""
+    pairs = zip(ours.predictions(documents), rival.predictions(documents), strict=True)
+    answers = [task.answers(now, _as_labels(before)) for now, before in pairs]
+    return Measure(task.kept, len(documents), True, of_sameness=True, value=_matched(answers) if any(answers) else 1.0)
+
+
+def _as_labels(prediction: Prediction) -> Labels:
+    return Labels(
+        bias=list(prediction.flags),
+        events=prediction.events,
+        relations=[prediction.relations[index] for index in prediction.key_relations],
+        leaning=prediction.likeliest_leaning,
+    )
 
 
 def _f1_draws(articles: Sequence[Answers], macro: bool) -> NDArray[np.float64]:

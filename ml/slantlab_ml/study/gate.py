@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 LOWEST_BOUND = -0.02
+LEAST_KEPT = 0.85
 
 
 class Measure(Struct, omit_defaults=True):
@@ -15,12 +16,15 @@ class Measure(Struct, omit_defaults=True):
     value: float | None = None
     before: float | None = None  # the serving version's
     interval: tuple[float, float] | None = None  # 95%: of the difference if there is a `before`, else of the value
+    of_sameness: bool = False  # the value is the share of the serving version's answers that this one gives too
     note: str | None = None  # why there is no value, or nothing to compare it with
 
     @property
     def objection(self) -> str | None:
         if not (self.held_out and self.changed):
             return None
+        if self.of_sameness and self.value is not None:
+            return f"{self.name}: under {LEAST_KEPT:.0%}." if self.value < LEAST_KEPT else None
         if self.value is None or self.before is None or not self.interval:
             return f"{self.name}: {self.note}"
         if self.value < self.before:

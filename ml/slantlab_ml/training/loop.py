@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from slantlab_ml.encoder.windows import Integers
 from slantlab_ml.errors import SlantlabError
@@ -30,7 +30,7 @@ class Run:
 
 
 def fit(
-    head: Head,
+    head: nn.Module,
     examples: Sequence[Example],
     loss: Callable[[list[Example], np.random.Generator], Tensor],
     validate: Callable[[], float] | None,
@@ -40,18 +40,19 @@ def fit(
 ) -> list[Epoch]:
     """Train `head` in place. With `validate` (higher is better) it ends on its best epoch, else on its last."""
     if schedule.encoder_rate:
+        assert isinstance(head, Head)
         head.own_encoder()
     steps_per_epoch = math.ceil(len(examples) / schedule.batch)
     epochs = max(schedule.epochs, math.ceil(schedule.least_steps / steps_per_epoch))
     steps = epochs * steps_per_epoch
     optimiser = _optimiser(head, schedule)
     state = TrainingState(head, optimiser, run.checkpoints and run.checkpoints / f"{name}.safetensors")
-    pieces = 1
+    pieces = schedule.pieces
     while (epoch := len(state.history)) < epochs and state.epochs_since_best < schedule.patience:
         # Seeding each epoch afresh makes a resumed run equal to an unbroken one.
         random = np.random.default_rng([schedule.seed, epoch])
         torch.manual_seed(int(random.integers(2**31)))
-        head.train()
+        head.train(schedule.dropout)
         total = 0.0
         batches = np.array_split(random.permutation(len(examples)), steps_per_epoch)
         for step, batch in enumerate(batches, epoch * steps_per_epoch):
@@ -80,14 +81,14 @@ def fit(
 
 
 def _gradients(
-    head: Head,
+    head: nn.Module,
     batch: list[Example],
     loss: Callable[[list[Example], np.random.Generator], Tensor],
     random: np.random.Generator,
     pieces: int,
 ) -> tuple[float, int]:
     """The batch's loss, and into how many pieces it had to be cut to fit the GPU's memory."""
-    half_precision = head.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+    half_precision = next(head.parameters()).is_cuda and torch.cuda.is_bf16_supported(False)
     while True:
         head.zero_grad()
         try:
@@ -114,10 +115,11 @@ def _warm_then_decay(step: int, steps: int, warmup: float) -> float:
     return min((step + 1) / max(warmup * steps, 1), (steps - step) / max((1 - warmup) * steps, 1), 1)
 
 
-def _optimiser(head: Head, schedule: Schedule) -> torch.optim.Optimizer:
+def _optimiser(head: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
+    rates = {"private_encoder": schedule.encoder_rate, "adapters": schedule.adapter_rate}
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for name, parameter in head.named_parameters():
-        rate = schedule.encoder_rate if name.startswith("private_encoder.") else schedule.rate
+        rate = rates.get(name.partition(".")[0], schedule.rate)
         decay = schedule.weight_decay if parameter.ndim > 1 else 0.0
         groups.setdefault((rate, decay), []).append(parameter)
     options = [{"params": group, "peak_rate": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]

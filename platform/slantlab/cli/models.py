@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from slantlab.cli.options import samples_option
 from slantlab.cli.terminal import check_new_folder, progress_bars
 from slantlab_ml.explain.explanation import LEVELS
-from slantlab_ml.manifest import STARTER, read_manifest
+from slantlab_ml.manifest import STARTER
 from slantlab_ml.presets import BASELINE_SCHEDULE, PRESETS
 
 BENCHMARKS = (
@@ -37,11 +37,10 @@ data_option = click.option(
 @click.command()
 def fetch_encoder() -> None:
     """Download and prepare the starter's encoder, if that is still to be done."""
-    spec = read_manifest(STARTER).extractor.encoder
-    from slantlab_ml.encoder.prepare import prepare
+    from slantlab_ml.bundle import Bundle
 
     with progress_bars() as progress:
-        prepare(spec, progress)
+        Bundle.load(STARTER, progress)
 
 
 @click.command()
@@ -50,18 +49,19 @@ def fetch_encoder() -> None:
 @click.option(
     "--keep",
     multiple=True,
-    type=click.Choice(("extractor", "bias", "segmenter", "leaning")),
-    help="Take this head from the present starter. A new extractor needs a new bias head.",
+    type=click.Choice(("encoder", "bias", "leaning")),
+    help="Take this from the present starter. The encoder comes with the extractor and the segmenter.",
 )
 def build_starter(data: Path, output: Path, keep: tuple[str, ...]) -> None:
     """Train the starter models from the public corpora."""
-    if "bias" in keep and "extractor" not in keep:
-        raise click.UsageError("The bias head reads the extractor's graphs, so it cannot be kept without it.")
+    if "bias" in keep and "encoder" not in keep:
+        raise click.UsageError("The bias head reads the encoder's states, so it cannot be kept without it.")
     check_new_folder(output)
-    from slantlab_ml.build_starter import build_starter
+    from slantlab_ml.building import build_starter
+    from slantlab_ml.training.loop import Run
 
     with progress_bars() as progress:
-        build_starter(data, keep, progress).save(output)
+        build_starter(data, keep, output, Run(progress))
 
 
 @click.command()
@@ -71,7 +71,7 @@ def build_starter(data: Path, output: Path, keep: tuple[str, ...]) -> None:
 @click.option("--encoder", help="A Hugging Face model or a folder, in place of the preset's.")
 @click.option("--glove", type=click.Path(exists=True, dir_okay=False), help="Word vectors for the leaning model.")
 @click.option("--seeds", type=click.IntRange(min=1), default=3, show_default=True, help="Runs of the bias model.")
-@click.option("--ablations", is_flag=True, help="Also train the model's baselines and ablations.")
+@click.option("--ablations", is_flag=True, help="Also try the model's baselines and ablations, or every strategy.")
 @click.option("--baseline", metavar="ENCODER", help="For leaning, also fine-tune this encoder on sliding windows.")
 @click.option("--baseline-epochs", type=click.IntRange(min=1), default=BASELINE_SCHEDULE.epochs, show_default=True)
 @click.option("--level", "levels", type=click.Choice(LEVELS), multiple=True, help="For explanations, only these.")
@@ -125,7 +125,7 @@ def evaluate(
         elif benchmark == "retraining":
             tables = retraining.evaluate_retraining(data, progress)
         elif benchmark == "active-learning":
-            tables = active_learning.evaluate_active_learning(data, plot, progress)
+            tables = active_learning.evaluate_active_learning(data, ablations, plot, progress)
         elif benchmark == "findings":
             tables = findings.evaluate_findings(data, progress)
         elif benchmark == "gum":

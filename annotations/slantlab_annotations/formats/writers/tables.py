@@ -72,11 +72,12 @@ def write_articles(documents: Iterable[Document], losses: Losses) -> Iterator[by
                 _json(document.meta),
                 digest,
                 document.text,
+                prediction and prediction.leaning_note,
             ]
         ]
 
     own = "sentence_count labelled biased leaning model_flags model_leaning "
-    own += "inclusion_probability metadata text_sha256 text"
+    own += "inclusion_probability metadata text_sha256 text model_leaning_note"
     return csv_lines(["id", *_ARTICLE, *own.split()], map(row, documents))
 
 

@@ -47,6 +47,7 @@ export function paintSentence(session) {
   say("#unread", `Inbox: ${work.unread} new`);
   say("#position", `Sentence ${sentence + 1} of ${work.sentences.length}`);
   say("#estimate", estimate(session));
+  paintReason(session);
   say("#voice", session.isQuoted(sentence) ? "Quoted voice" : "Own voice");
   const doubtful = work.doubtful.filter((index) => !labels.answers[index]);
   say("#jump", doubtful.length ? `${doubtful.length} doubtful` : `${session.undecided.length} left`);
@@ -64,8 +65,22 @@ export function paintSentence(session) {
   if (buttons.textContent !== work.leaning_labels.join("")) buttons.replaceChildren(...work.leaning_labels.map((value) => make("button", { value }, value)));
   for (const button of buttons.querySelectorAll("button")) button.ariaPressed = String(button.value === labels.leaning);
   const scores = leaningScores(session).map(([label, score]) => `${label} ${percent(score)}`).join(", ");
-  say("#leaning-estimate span", work.feedback?.leaning ? `The settled label: ${work.feedback.leaning}.` : scores ? `The model: ${scores}.` : work.prediction?.leaning_note ?? "");
+  const estimated = [work.prediction?.leaning_note, scores && `The model: ${scores}.`].filter(Boolean).join(" ");
+  say("#leaning-estimate span", work.feedback?.leaning ? `The settled label: ${work.feedback.leaning}.` : estimated);
   show("#leaning-estimate button", scores);
+}
+
+/** @param {Session} session */
+function paintReason(session) {
+  const { work, sentence, text } = session;
+  const flagged = session.suggestion(sentence) === "biased";
+  const reason = flagged && work.prediction?.reasons.find(({ start }) => text.sentenceAt(start) === sentence);
+  show("#reason", reason);
+  if (!reason) return;
+  const kind = reason.type === "lexical" ? "loaded wording" : "selected information";
+  const direction = reason.polarity === "positive" ? "in favour of" : "against";
+  const target = make("bdi", {}, reason.target ? text.quote(reason.target) : "someone");
+  find("#reason", HTMLElement).replaceChildren(`The model suspects ${kind} ${direction} `, target, ": ", make("q", { dir: "auto" }, text.quote(reason)));
 }
 
 /**

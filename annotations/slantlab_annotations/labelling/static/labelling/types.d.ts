@@ -1,10 +1,12 @@
 export interface Span { start: number; end: number }
 export interface BiasedSpan extends Span { type?: string; target?: string; polarity?: string }
+export interface Reason extends Span { type: string; polarity: string; target: Span | null }
 export interface Relation { source: number; target: number; family: string; type: string; score?: number }
 export interface Graph { events: Span[]; relations: Relation[] }
 export interface Prediction extends Graph {
   bias: number[];
   threshold: number;
+  reasons: Reason[];
   phrases: Span[][];
   timeline: number[];
   key_relations: number[];

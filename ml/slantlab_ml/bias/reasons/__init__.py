@@ -1,0 +1,1 @@
+"""What a flag found, in BASIL's terms: the kind of bias, its words, and for or against whom."""

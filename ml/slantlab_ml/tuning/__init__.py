@@ -1,0 +1,1 @@
+"""Training the shared encoder's adapters, with all heads together."""

@@ -180,7 +180,7 @@ def evaluate_leaning(
     tables.append(shape_table(models[OURS], bench.test_examples(bench.test, bench.settings)))
     if bench.is_allsides:
         tables.append(_content_table(bench, models))
-        tables.append(restyling_table(models[OURS], bench.test))
+        tables.append(restyling_table(models[OURS], bench.starter.segment, bench.test))
         tables.append(masthead_table({n: models[n] for n in (OURS, NO_ADVERSARY) if n in models}, bench.test))
     return tables
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from slantlab_ml.document import Document
+from slantlab_ml.document import Document, Span
 from slantlab_ml.evaluation.restylings import RESTYLINGS
 from slantlab_ml.evaluation.table import Row, Table
 from slantlab_ml.leaning.examples import LeaningExample, leaning_examples
@@ -15,7 +15,9 @@ from slantlab_ml.leaning.tree import shape_of
 from slantlab_ml.progress import silent
 from slantlab_ml.sentences import split_sentences
 
+Segment = Callable[[Document], list[Span]]
 _SAMPLE = 300
+_RESTYLED = 100  # fewer, since the encoder reads every copy
 MASTHEADS: dict[str, Callable[[str], str]] = {
     "(CNN)": lambda text: f"(CNN) {text}",
     "Fox News": lambda text: f"Fox News\n\n{text}\n\nFox News contributed to this report.",
@@ -52,21 +54,23 @@ def masthead_table(models: dict[str, LeaningModel], documents: Sequence[Document
     return Table(f"Adding a masthead to {len(sample)} test articles", rows, [note])
 
 
-def restyling_table(model: LeaningModel, documents: Sequence[Document]) -> Table:
-    sample, rows = documents[:_SAMPLE], []
-    plain = _leanings(model, sample, str)
+def restyling_table(model: LeaningModel, segment: Segment, documents: Sequence[Document]) -> Table:
+    sample, rows = documents[:_RESTYLED], []
+    plain = _leanings(model, sample, str, segment)
     for name, change in RESTYLINGS.items():
         changed = [place for place, document in enumerate(sample) if change(document.text) != document.text]
         if changed:
-            shift = _leanings(model, [sample[place] for place in changed], change) - plain[changed]
+            shift = _leanings(model, [sample[place] for place in changed], change, segment) - plain[changed]
             moved = 100 * np.abs(shift[:, -1] - shift[:, 0])
             figures = {"Articles": len(changed), "Mean move": moved.mean(), "Largest move": moved.max()}
             rows.append(Row(name, {column: round(float(value), 1) for column, value in figures.items()}))
-    note = "A move is the change in P(right) - P(left), in points, where the text changed. Units come from rules here."
+    note = "A move is the change in P(right) - P(left), in points, where the text changed."
     return Table(f"Restyling {len(sample)} test articles", rows, [note], 1)
 
 
-def _leanings(model: LeaningModel, documents: Sequence[Document], change: Callable[[str], str]) -> np.ndarray:
+def _leanings(
+    model: LeaningModel, documents: Sequence[Document], change: Callable[[str], str], segment: Segment | None = None
+) -> np.ndarray:
     changed = [replace(d, text=text, sentences=split_sentences(text)) for d in documents for text in [change(d.text)]]
-    examples = leaning_examples(changed, model.lexicon(), model.settings, None, silent)
+    examples = leaning_examples(changed, model.lexicon(), model.settings, segment, silent)
     return probabilities(model, [example.units for example in examples])

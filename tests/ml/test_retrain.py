@@ -4,13 +4,15 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import UNSET
 from msgspec.structs import replace
 from sklearn.metrics import f1_score, roc_auc_score
 
-from slantlab_ml.bias.departure import depart
+from slantlab_ml.bias.departure import _untrained, depart
+from slantlab_ml.bias.reasons.predict import reasons_for
 from slantlab_ml.bias.train import UNTOUCHED_WEIGHT, BiasExample, judged
 from slantlab_ml.document import Annotation, Labels, Prediction, Relation
 from slantlab_ml.evaluation.retraining_edges import Annotator
@@ -124,6 +126,12 @@ def test_many_labels_overrule_the_starter_but_a_few_picked_mistakes_do_not(start
     assert depart(deepcopy(starter.bias), picked, FRESH_BIAS, silent) <= 0.25
 
 
+def test_a_model_that_begins_afresh_gives_the_starters_reasons(starter, demo):
+    afresh, passage = _untrained(starter.bias, starter.encoder, 0), starter.encoder.read(demo[0])
+    assert not torch.allclose(afresh.word.weight, starter.bias.word.weight, atol=0.01)
+    assert reasons_for(afresh, passage, [0, 1, 2]) == reasons_for(starter.bias, passage, [0, 1, 2]) != []
+
+
 def test_held_out_articles_score_a_version_but_never_train_it(starter):
     def article(number, part):
         text = f"The ferry left dock {number} at noon. Its crooked, shameless owners cheated us {number} times."
@@ -213,5 +221,4 @@ def test_departure_never_scores_a_head_on_a_story_that_it_learnt_from(starter):
     for number, on_the_way in scored.items():
         for share, point in zip(SHARES, on_the_way, strict=True):
             assert point.centre[:18].tolist() == [share * (fold != folds[number]) for fold in folds]
-    departure.go(0.5)
-    assert head.centre[:19].tolist() == [0.5] * 18 + [0]
+    assert departure.arrival(0.5).centre[:19].tolist() == [0.5] * 18 + [0]

@@ -25,7 +25,8 @@ def depart(extractor: Extractor, examples: Sequence[Anchored], schedule: Schedul
     for index, on_the_way in departure.held_out(folds):
         surprises += [_surprise(point, examples[index]) for point in on_the_way]
     share = SHARES[nearest_good_point(surprises.tolist())]
-    departure.go(share)
+    if share:
+        extractor.load_state_dict(departure.arrival(share).state_dict())
     return share
 
 

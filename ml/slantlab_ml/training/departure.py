@@ -34,7 +34,7 @@ def folds_by_story(documents: Sequence[Document], seed: int) -> list[int] | None
 
 
 def nearest_good_point(surprises: Sequence[float]) -> int:
-    """The index of a share. `surprises` holds minus the held-out log-likelihood at each of them."""
+    """`surprises` holds minus the held-out log-likelihood at each point, the nearest to the starter first."""
     return next(point for point, surprise in enumerate(surprises) if surprise <= min(surprises) + _LUCK)
 
 
@@ -55,10 +55,9 @@ class Departure(Generic[AnyHead, Example]):
             on_the_way = [self._towards(copy, share) for share in SHARES]
             yield from ((index, on_the_way) for index, own in enumerate(folds) if own == fold)
 
-    def go(self, share: float) -> None:
-        """Moves the head in place, towards a copy that has learnt from every example."""
-        if share:
-            self.head.load_state_dict(self._towards(self._trained_copy(self.examples), share).state_dict())
+    def arrival(self, share: float) -> AnyHead:
+        """So far towards a copy that has learnt from every example."""
+        return self._towards(self._trained_copy(self.examples), share)
 
     def _trained_copy(self, examples: Sequence[Example]) -> AnyHead:
         copy = deepcopy(self.head)

@@ -1,6 +1,6 @@
 """Replays a labelled corpus through selection and retraining, with its labels standing in for people."""
 
-from collections.abc import Sequence
+import dataclasses
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +22,7 @@ from slantlab_ml.metrics import average_precision
 from slantlab_ml.presets import QUICK
 from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.retrain.heads import fit_bias
+from slantlab_ml.select.doubt import doubtful_sentences
 from slantlab_ml.select.signals import signals_of
 from slantlab_ml.select.strategies import MIXED, RANDOM, STRATEGIES, one_of_each
 from slantlab_ml.training.loop import Run
@@ -30,7 +31,22 @@ Point = tuple[int, int, float]  # sentences read, corrections made, and average 
 SEEDS = 3
 BUDGETS = (0, 300, 600, 1200, 2400)  # sentences read at each retraining
 PROJECTS = ("All bias", "Lexical bias alone", "Holds a digit")
-COMPARED = (MIXED, RANDOM)
+
+
+@dataclass(frozen=True)
+class Plan:
+    strategy: str
+    doubtful_only: bool = False  # the annotator labels the doubtful sentences, and leaves the others unknown
+
+    def __str__(self) -> str:
+        return f"{self.strategy}, doubtful sentences only" if self.doubtful_only else self.strategy
+
+    def read(self, scores: list[float], threshold: float) -> list[int]:
+        return doubtful_sentences(scores, threshold, least=0) if self.doubtful_only else list(range(len(scores)))
+
+
+COMPARED = (Plan(MIXED, doubtful_only=True), Plan(MIXED), Plan(RANDOM))
+ALL_PLANS = (Plan(MIXED, doubtful_only=True), *map(Plan, STRATEGIES))
 
 
 @dataclass(frozen=True)
@@ -38,48 +54,52 @@ class Replay:
     corpus: CrossValidation
     starter: BiasModel
 
-    def curve(self, strategy: str, seed: int) -> list[Point]:
-        inputs = [self.corpus.digest, BUDGETS, strategy, seed]
-        return resumable(inputs, list[Point], lambda: self._play(strategy, seed))
+    def curve(self, plan: Plan, seed: int) -> list[Point]:
+        inputs = [self.corpus.digest, BUDGETS, str(plan), seed]
+        return resumable(inputs, list[Point], lambda: self._play(plan, seed))
 
-    def _play(self, strategy: str, seed: int) -> list[Point]:
+    def _play(self, plan: Plan, seed: int) -> list[Point]:
         """Each seed holds out another third of the stories."""
         examples, random = self.corpus.examples(QUICK.bias), np.random.default_rng(seed)
         held_out = np.array(story_folds(self.corpus.documents, SEEDS)) == seed
         test = [examples[index] for index in np.flatnonzero(held_out)]
-        pool = [examples[index] for index in random.permutation(np.flatnonzero(~held_out))]
+        pool = {int(index): examples[index] for index in random.permutation(np.flatnonzero(~held_out))}
         model = self.starter
         labelled: list[BiasExample] = []
         points: list[Point] = []
         read = corrected = 0
         for budget in BUDGETS:
-            chosen = _next_articles(strategy, model, pool, budget - read, random)
-            for example in (pool[place] for place in chosen):
-                flags = model.probabilities([example.input]) > float(model.threshold)
-                read += len(flags)
-                corrected += int((flags != example.biased).sum())
+            before = read
+            for index in _in_order(plan.strategy, model, pool, random):
+                if read >= budget:
+                    break
+                example, mistakes = _labelled(pool.pop(index), model, plan)
                 labelled.append(example)
-            pool = [example for place, example in enumerate(pool) if place not in chosen]
-            if chosen:
+                read += np.count_nonzero(example.weights)
+                corrected += mistakes
+            if read > before:
                 model = fit_bias(deepcopy(self.starter), labelled, [], Run(), afresh=False, seed=seed)[0]
             logits, truth = judged_logits(model, test)
-            points.append((read, corrected, 100 * average_precision(logits, truth, truth.sum())))
+            points.append((int(read), corrected, 100 * average_precision(logits, truth, truth.sum())))
         return points
 
 
-def _next_articles(
-    strategy: str, model: BiasModel, pool: Sequence[BiasExample], sentences: int, random: np.random.Generator
-) -> list[int]:
-    """Places in the pool, which is in random order, until so many sentences are read."""
-    if sentences <= 0:
-        return []
-    order = list(range(len(pool)))
-    if strategy != RANDOM:
-        signals = [signals_of(model, example.input) for example in pool]
-        stories = [example.input.passage.document.story for example in pool]
-        order = [place for place, _ in one_of_each(STRATEGIES[strategy](signals, random), stories)]
-    read = np.cumsum([len(pool[place].biased) for place in order])
-    return order[: int(np.searchsorted(read, sentences)) + 1]
+def _in_order(strategy: str, model: BiasModel, pool: dict[int, BiasExample], random: np.random.Generator) -> list[int]:
+    """The pool's keys, best first. The pool itself is in random order."""
+    indices = list(pool)
+    if strategy == RANDOM or not pool:
+        return indices
+    signals = [signals_of(model, example.input) for example in pool.values()]
+    stories = [example.input.passage.document.story for example in pool.values()]
+    return [indices[place] for place, _ in one_of_each(STRATEGIES[strategy](signals, random), stories)]
+
+
+def _labelled(gold: BiasExample, model: BiasModel, plan: Plan) -> tuple[BiasExample, int]:
+    """What an annotator makes of the article, and how many suggestions they correct."""
+    scores, threshold = model.probabilities([gold.input]), float(model.threshold)
+    is_read = np.isin(np.arange(len(scores)), plan.read(scores.tolist(), threshold))
+    is_mistake = (scores > threshold) != gold.biased
+    return dataclasses.replace(gold, weights=gold.weights * is_read), int(is_mistake[is_read].sum())
 
 
 def evaluate_active_learning(root: Path, all_strategies: bool, plot: Path | None, progress: Progress) -> list[Table]:
@@ -91,9 +111,9 @@ def evaluate_active_learning(root: Path, all_strategies: bool, plot: Path | None
     for project in PROJECTS:
         documents = [replace(d, labels=Labels(bias=RULES[project](d))) for d in corpus.documents]
         replay = Replay(CrossValidation(documents, corpus.extractions, corpus.encoder, progress), start)
-        for strategy in STRATEGIES if all_strategies else COMPARED:
-            seeds = tracked(range(SEEDS), f"{project}: {strategy}", progress)
-            curves[project][strategy] = np.array([replay.curve(strategy, seed) for seed in seeds])
+        for plan in ALL_PLANS if all_strategies else COMPARED:
+            seeds = tracked(range(SEEDS), f"{project}: {plan}", progress)
+            curves[project][str(plan)] = np.array([replay.curve(plan, seed) for seed in seeds])
     if plot:
         _draw(curves, plot)
     return [_table(project, runs) for project, runs in curves.items()]

@@ -13,12 +13,12 @@ from slantlab_ml import document
 
 def fill():
     project, chance = Project.objects.get(), random.Random(0)
-    shared = {"project": project, "version": project.versions.get(), "learnt_bias": False, "learnt_leaning": False}
+    shared = {"project": project, "version": project.versions.get(), "learnt": []}
 
     def made_up(key, offsets):
         scores = [round(chance.random() / 2, 4) for _ in offsets[::2]]
         packed, total = pack(document.Prediction(bias=scores, threshold=0.4)), sum(scores)
-        sums = {"flagged": 0, "rate": total / len(scores), "total": total, "own_voice_total": total}
+        sums = {"flagged": 0, "rate": total / len(scores), "totals": [total, total, 0, 0, 0]}
         return Prediction(article_id=key, packed=packed, **sums, **shared)
 
     rows = project.articles.filter(prediction=None).values_list("pk", "sentence_offsets").iterator()

@@ -6,8 +6,8 @@ import time
 import psutil
 
 from slantlab_ml.bundle import Bundle
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.corpora.basil import read_basil
-from slantlab_ml.leaning.settings import DEFAULT_LABELS
 from slantlab_ml.manifest import STARTER
 from slantlab_ml.presets import PAPER
 from slantlab_ml.retrain import retrain
@@ -24,11 +24,11 @@ def measure(options):
     for document in documents:
         starter.encoder.read(document).states()
     with metered(psutil.Process()) as ours:
-        retrain(documents, starter, DEFAULT_LABELS, "quick", "benchmark", Run())
+        retrain(documents, starter, Codebook(), "quick", "benchmark", Run())
     yield f"retraining and scoring on {len(documents)} articles: {ours}"
 
     with metered(psutil.Process()) as full:
-        retrain(documents, starter, DEFAULT_LABELS, "full", "benchmark", Run())
+        retrain(documents, starter, Codebook(), "full", "benchmark", Run())
     yield f"the same in full mode: {full}"
 
     from benchmarks.paper import BIAS_TOKENS, Longformer  # after our memory is measured

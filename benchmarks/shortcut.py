@@ -10,6 +10,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.explanations import document_of, from_scratch
 from slantlab_ml.bundle import Bundle
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.corpora.hyperpartisan import read_hyperpartisan
 from slantlab_ml.explain.leaning import draw_masks, regress, subject_of
 from slantlab_ml.explain.levels import REMOVABLE
@@ -24,7 +25,7 @@ def measure(options):
     documents, starter = list(read_hyperpartisan(options.data)), Bundle.load(STARTER)
     random.Random(0).shuffle(documents)
     labels = sorted({document.known.leaning for document in documents})
-    own, _ = retrain(documents[:TRAINED_ON], starter, labels, "quick", "benchmark", Run())
+    own, _ = retrain(documents[:TRAINED_ON], starter, Codebook(leaning_labels=labels), "quick", "benchmark", Run())
     assert own.leaning.settings.contextual
     starter.encoder.cache = None
     unseen = [document_of(d.text) for d in documents[TRAINED_ON:] if 250 < len(d.text.split()) < 500][:EXPLAINED]

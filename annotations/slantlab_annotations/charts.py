@@ -3,11 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from slantlab_ml.study.figure import Figure
+
+_HEADING, _UNDER_THE_AXIS = 34, 26  # pixels
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,24 @@ class Axis:
 
 def interval_chart(title: str, figures: Sequence[Figure], *, percent: bool = True) -> SafeString:
     """A dot and a whisker for each figure. One without an interval is hollow."""
+    return interval_charts([(title, figures, percent)])
+
+
+def interval_charts(charts: Sequence[tuple[str, Sequence[Figure], bool]]) -> SafeString:
+    """Each has a title, figures, and whether those are shares. Several stand under each other, with their titles."""
+    panels: list[dict[str, Any]] = []
+    top = 0
+    for title, figures, percent in charts:
+        if any(figure.value is not None for figure in figures):
+            top += _HEADING if len(charts) > 1 else 0
+            panels.append(_panel(title, figures, percent) | {"top": top})
+            top += panels[-1]["bottom"] + _UNDER_THE_AXIS
+    context = {"title": ", ".join(panel["title"] for panel in panels), "panels": panels, "height": top}
+    return render_to_string("charts/intervals.svg", context) if panels else SafeString()
+
+
+def _panel(title: str, figures: Sequence[Figure], percent: bool) -> dict[str, Any]:
     shown = [(figure, figure.value) for figure in figures if figure.value is not None]
-    if not shown:
-        return SafeString()
     axis = Axis.around([0, *(x for f, value in shown for x in (f.low or 0, value, f.high or 0))], 210, 610)
     rows = [
         {
@@ -54,7 +72,7 @@ def interval_chart(title: str, figures: Sequence[Figure], *, percent: bool = Tru
         for row, (figure, value) in enumerate(shown)
     ]
     context = {"title": title, "rows": rows, "ticks": axis.ticks(percent), "bottom": 8 + 28 * len(rows)}
-    return render_to_string("charts/intervals.svg", context | {"unvalidated": any(f.low is None for f, _ in shown)})
+    return context | {"unvalidated": any(f.low is None for f, _ in shown)}
 
 
 def line_chart(title: str, points: Sequence[tuple[float, float]], across: str, *, percent: bool = False) -> SafeString:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
+import safetensors.numpy
 import torch
 from msgspec.structs import replace
 from safetensors import SafetensorError
@@ -16,6 +18,8 @@ from safetensors.torch import load_file, save_file
 from slantlab_ml.bias.inputs import BiasInput
 from slantlab_ml.bias.model import BiasModel
 from slantlab_ml.bias.reasons.predict import reasons_for
+from slantlab_ml.codebook.fields import laid_out
+from slantlab_ml.codebook.variables import BIAS, LEANING, Codebook
 from slantlab_ml.discourse.segmenter import Segmenter
 from slantlab_ml.document import Document, Prediction, Span
 from slantlab_ml.encoder.adapters import Adapters
@@ -26,12 +30,14 @@ from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.extractors import new_extractor
 from slantlab_ml.events.model import Extractor
 from slantlab_ml.events.predict import predict_graph
+from slantlab_ml.generic.features import Features
+from slantlab_ml.generic.head import GenericHead
 from slantlab_ml.home import written_aside
 from slantlab_ml.leaning.inputs import Units
 from slantlab_ml.leaning.model import LeaningModel
 from slantlab_ml.leaning.predict import leaning_and_tree
 from slantlab_ml.leaning.settings import NO_CLEAR_LEANING, is_clear, too_short
-from slantlab_ml.manifest import ADAPTERS, HEADS, MANIFEST, Component, Manifest, read_manifest
+from slantlab_ml.manifest import ADAPTERS, HEADS, MANIFEST, VARIABLES, Component, Manifest, read_manifest
 from slantlab_ml.progress import Progress, silent
 from slantlab_ml.training.head import Head
 
@@ -44,6 +50,7 @@ class Bundle:
     bias: BiasModel
     segmenter: Segmenter
     leaning: LeaningModel
+    variables: dict[str, GenericHead] = field(default_factory=dict)  # a project's own, by name
 
     @classmethod
     def load(cls, folder: Path, progress: Progress = silent) -> "Bundle":
@@ -58,6 +65,7 @@ class Bundle:
             BiasModel(encoder, manifest.bias.settings),
             Segmenter(encoder, manifest.segmenter.settings),
             LeaningModel(encoder, manifest.leaning.settings),
+            _load_variables(manifest, folder / VARIABLES),
         )
         for name in HEADS:
             _load_weights(getattr(bundle, name), getattr(manifest, name), encoder, folder / f"{name}.safetensors")
@@ -72,7 +80,12 @@ class Bundle:
                 save_file(self._weights(name), draft / f"{name}.safetensors")
             if self.encoder.adapters:
                 self.encoder.adapters.save(draft / ADAPTERS)
-            (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(self.manifest)) + b"\n")
+            heads = {head.card.variable.name: head for head in self.variables.values()}  # as named at their training
+            own = {f"{name}:{key}": value for name, head in heads.items() for key, value in head.weights.items()}
+            if own:
+                safetensors.numpy.save_file(own, draft / VARIABLES)
+            manifest = replace(self.manifest, variables={name: head.card for name, head in heads.items()})
+            (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
 
     def round_as_stored(self) -> None:
         for name in HEADS:
@@ -83,7 +96,40 @@ class Bundle:
         cards = {name: replace(getattr(self.manifest, name), encoder_fingerprint=encoder.fingerprint) for name in HEADS}
         leaning = copy(self.leaning)
         leaning.encoder = encoder
-        return Bundle(replace(self.manifest, **cards), encoder, self.extractor, self.bias, self.segmenter, leaning)
+        manifest = replace(self.manifest, **cards)
+        return Bundle(manifest, encoder, self.extractor, self.bias, self.segmenter, leaning, dict(self.variables))
+
+    def as_named_now(self, codebook: Codebook) -> "Bundle":
+        """With the heads of only those variables that are still asked, under their present names."""
+        renamed = copy(self)
+        found = ((codebook.find(name), head) for name, head in self.variables.items())
+        renamed.variables = {own.name: head for own, head in found if own and own in codebook.learnable}
+        return renamed
+
+    def suggests(self, name: str) -> bool:
+        return name in HEADS or (name in self.variables and self.variables[name].card.check.passed)
+
+    def seen_by(self, name: str) -> set[str]:
+        """The wording digests of the articles that shaped this head."""
+        if name in HEADS:
+            seen: set[str] = getattr(self.manifest, name).seen_digests
+            return seen
+        return self.variables[name].card.seen_digests if name in self.variables else set()
+
+    def trained_on(self, document: Document) -> list[str]:
+        """The variables whose heads this article shaped."""
+        digest = document.wording_digest
+        seen = {BIAS: self.manifest.bias.seen, LEANING: self.manifest.leaning.seen}
+        seen |= {head.card.variable.name: head.card.seen for head in self.variables.values()}
+        return [name for name, digests in seen.items() if digest in digests]
+
+    def take(self, name: str, other: "Bundle") -> None:
+        """Puts the other's head in place of its own."""
+        if name in HEADS:
+            setattr(self, name, getattr(other, name))
+            setattr(self.manifest, name, getattr(other.manifest, name))
+        elif name in other.variables:
+            self.variables[name] = other.variables[name]
 
     def encoder_for(self, spec: EncoderSpec, progress: Progress) -> SharedEncoder:
         """Its own, with its adapters, if `spec` names that one."""
@@ -91,6 +137,8 @@ class Bundle:
 
     def differs(self, other: "Bundle", name: str) -> bool:
         """Whether the head's output may differ, by its own weights or by the encoder's."""
+        if not self.suggests(name) and not other.suggests(name):
+            return False
         return self.encoder.fingerprint != other.encoder.fingerprint or self.has_other_weights(other, name)
 
     def has_other_weights(self, other: "Bundle", name: str) -> bool:
@@ -98,7 +146,10 @@ class Bundle:
         return ours.keys() != theirs.keys() or not all(torch.equal(ours[key], theirs[key]) for key in ours)
 
     def _weights(self, name: str) -> dict[str, torch.Tensor]:
-        return stored_weights(getattr(self, name))
+        if name in HEADS:
+            return stored_weights(getattr(self, name))
+        weights = self.variables[name].weights if name in self.variables else {}
+        return {key: torch.from_numpy(np.array(value)) for key, value in weights.items()}
 
     def analyze(self, document: Document) -> Prediction:
         """Page furniture is not read, and scores zero."""
@@ -107,7 +158,20 @@ class Bundle:
         self.add_leaning(passage, prediction)
         scores = dict(zip(document.content_sentences, prediction.bias, strict=True))
         prediction.bias = [scores.get(index, 0.0) for index in range(len(document.sentences))]
+        self.add_answers(Features(passage), document, prediction)
         return prediction
+
+    def add_answers(self, features: Features, document: Document, prediction: Prediction) -> None:
+        """To the project's own variables. `features` are those of the document's content."""
+        count = len(document.sentences)
+        for name, head in self.variables.items():
+            if self.suggests(name):
+                variable = head.card.variable
+                places = document.content_sentences if variable.by_sentence else [None]
+                rows, marks = head.predict(features)
+                prediction.answers[name] = laid_out(variable, dict(zip(places, rows, strict=True)), count)
+                if marks:
+                    prediction.marks[name] = laid_out(variable, dict(zip(places, marks, strict=True)), count)
 
     def segment(self, document: Document) -> list[Span]:
         return self.segmenter.segment(self.encoder.read(document))
@@ -155,9 +219,19 @@ def _load_weights(head: Head, component: Component[Any], encoder: SharedEncoder,
     head.to(best_device()).eval()
 
 
+def _load_variables(manifest: Manifest, file: Path) -> dict[str, GenericHead]:
+    heads = {name: GenericHead(card, {}) for name, card in manifest.variables.items()}
+    if any(card.check.passed for card in manifest.variables.values()):
+        with _reading(file):
+            for stored, value in safetensors.numpy.load_file(file).items():
+                name, _, key = stored.partition(":")
+                heads[name].weights[key] = value
+    return heads
+
+
 @contextmanager
 def _reading(file: Path) -> Iterator[Path]:
     try:
         yield file
-    except (OSError, SafetensorError, RuntimeError) as error:
+    except (OSError, SafetensorError, RuntimeError, KeyError) as error:
         raise SlantlabError(f"{file} is missing or damaged: {str(error).splitlines()[0]}") from error

@@ -73,6 +73,8 @@ class Prediction(Graph, kw_only=True):
     tree: list[int] = []  # for each EDU, the one that it depends on; -1 for the root
     leaning: dict[str, float] | None = None
     leaning_note: str | None = None  # why there is no leaning, or that it is not a clear one
+    answers: dict[str, Any] = {}  # for the project's own variables, a probability for each option in a value's place
+    marks: dict[str, Any] = {}  # the values that it suggests for span variables
     model: str = ""
 
     @property
@@ -103,6 +105,7 @@ class Provenance(Struct):
     leaning: Tally | None
     tied_relations: int = 0
     assisted: bool | UnsetType = UNSET  # true if anyone, a reviewer too, had seen suggestions
+    answers: dict[str, Tally | list[Tally | None]] = {}
 
 
 class Labels(Graph, kw_only=True):
@@ -116,10 +119,12 @@ class Labels(Graph, kw_only=True):
     biased_spans: list[BiasedSpan] = []
     rejected_events: list[Span] = []
     leaning: str | None = None
+    answers: dict[str, Any] = {}  # to the project's own variables: a value for the article, or one for each sentence
+    untouched_answers: dict[str, list[int]] = {}  # for each of those, what `untouched` is for bias
     provenance: Provenance | UnsetType = UNSET  # of resolved labels
 
     def moved(self, sources: list[int]) -> dict[str, Any]:
-        """The fields that go by sentence, for these sentences alone."""
+        """The built-in fields that go by sentence, for these sentences alone."""
         old = {name: set(getattr(self, name)) for name in ("untouched", "unsure", "not_content")}
         return {name: [new for new, source in enumerate(sources) if source in old[name]] for name in old} | {
             name: values and [values[source] for source in sources]
@@ -136,10 +141,12 @@ class Annotation(Labels, kw_only=True):
     blind_by_lot: bool = False  # whether they were shown was left to chance alone
     suggested: list[bool] = []  # the model's flags, shown or not
     suggested_leaning: str | None = None
+    suggested_answers: dict[str, Any] = {}
     suggested_by: str | None = None
     selected_by: str | None = None
     round: str | None = None
-    guidelines: int | None = None  # their version
+    guidelines: int | None = None  # their version, which is the codebook's too
+    answered_under: dict[str, int] = {}  # the variables whose answers date from an earlier version, with that version
     seconds: float | None = None
     blind_submission: "Annotation | UnsetType" = UNSET  # their last one before they saw any, if this revises it
 
@@ -190,10 +197,10 @@ class Document(Struct, kw_only=True):
         return {index: label for index in self.content_sentences if bias and (label := bias[index]) is not None}
 
     def content(self) -> "Document":
-        """The article as models read it. Offsets hold, but sentences are numbered anew."""
+        """The article as models read it. Offsets hold, but sentences are numbered anew, so `answers` are left out."""
         if len(kept := self.content_sentences) == len(self.sentences):
             return self
-        labels = self.labels and replace(self.labels, **self.labels.moved(kept), provenance=UNSET)
+        labels = self.labels and replace(self.labels, **self.labels.moved(kept), answers={}, provenance=UNSET)
         return replace(self, sentences=[self.sentences[index] for index in kept], not_content=[], labels=labels)
 
     def quote(self, span: Span) -> str:

@@ -14,6 +14,7 @@ from slantlab_ml.document import Document
 from slantlab_ml.encoder.spec import EncoderSpec
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.settings import ExtractorSettings
+from slantlab_ml.generic.card import Card
 from slantlab_ml.leaning.settings import LeaningSettings
 from slantlab_ml.training.schedule import Epoch, Schedule
 
@@ -21,7 +22,8 @@ FORMAT = 2
 MANIFEST = "manifest.json"
 HEADS = ("extractor", "bias", "segmenter", "leaning")
 ADAPTERS = "adapters.safetensors"  # only where the encoder was tuned
-MODEL_FILES = (MANIFEST, *(f"{head}.safetensors" for head in HEADS), ADAPTERS)
+VARIABLES = "variables.safetensors"  # only where a project's own variables were learnt
+MODEL_FILES = (MANIFEST, *(f"{head}.safetensors" for head in HEADS), ADAPTERS, VARIABLES)
 STARTER = Path(__file__).parent / "starter"
 
 # Format 1 took the encoder's fingerprint from its embeddings alone, and every such model was trained on one encoder.
@@ -68,6 +70,7 @@ class Manifest(Struct, kw_only=True):
     segmenter: Component[SegmenterSettings]
     leaning: Component[LeaningSettings]
     adapters: Tuning | None = None
+    variables: dict[str, Card] = {}
 
 
 class _Header(Struct):

@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "slantlab_annotations.datasets",
     "slantlab_annotations.explanations",
     "slantlab_annotations.review",
+    "slantlab_annotations.codebooks",
     "slantlab_annotations.imports",
     "slantlab_annotations.training",
 ]

@@ -8,6 +8,7 @@ from typing import Any
 from celery import signals
 
 from slantlab.celery import app
+from slantlab_annotations.codebooks.columns import answer_from_column
 from slantlab_annotations.datasets.snapshots import write_snapshot
 from slantlab_annotations.explanations.requests import explain
 from slantlab_annotations.imports import uploads
@@ -17,6 +18,7 @@ from slantlab_annotations.jobs import queue, runner
 from slantlab_annotations.jobs.models import Kind
 from slantlab_annotations.jobs.workers import Presence
 from slantlab_annotations.labelling.pool import select
+from slantlab_annotations.labelling.recounting import recount
 from slantlab_annotations.predictions.analysis import analyse
 from slantlab_annotations.review.report import write_report
 from slantlab_annotations.training import automatic, runs, scoring
@@ -36,6 +38,8 @@ HANDLERS: dict[str, runner.Handler] = {
     Kind.COMPARISON: scoring.compare_with_serving,
     Kind.SNAPSHOT: write_snapshot,
     Kind.REPORT: write_report,
+    Kind.RECOUNT: recount,
+    Kind.COLUMN: answer_from_column,
 }
 
 

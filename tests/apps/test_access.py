@@ -18,7 +18,8 @@ ROLES = ("admin", "reviewer", "annotator", "reader")
 PUBLIC = ("/login/", "/healthz", "/readyz", "/join/x/", "/reset/x/x/")
 # Written out here rather than read from the code. Whatever is not listed is for admins alone.
 BEYOND_ADMINS = {
-    "reviewer annotator reader": "project project_status guidelines list_guidelines get_settings",
+    "reviewer annotator reader": "project project_status guidelines list_guidelines get_settings "
+    "get_codebook codebook_yaml list_templates",
     "reviewer annotator": "annotate workbench own_work inbox next_assignment list_assignments get_assignment "
     "save_draft submit history skip comment list_threads reply explain_assignment",
     "reviewer reader": "articles article dashboard datasets findings evidence job models list_articles get_article "

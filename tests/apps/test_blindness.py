@@ -119,7 +119,7 @@ def test_a_blind_submission_stays_the_one_that_counts(project, member, add_artic
 
     import_paths(copy := create_project("Copy"), [write("export.jsonl", b"".join(write_jsonl([document])))])
     assert documents(copy) == [document]
-    assert copy.outcomes.get().votes_biased == 0
+    assert copy.variable_outcomes.get(variable="bias").votes == {"not biased": 2}
 
 
 def test_a_reader_who_becomes_an_annotator_has_still_seen_it(project, member, add_articles):
@@ -194,7 +194,7 @@ def test_labels_exported_without_their_authors_say_that_a_reviewer_saw_the_score
     reviewer.call("PUT", route, seen=reviewer.read(route)["seen"], answers={1: "biased"})
     file = write("export.jsonl", reviewer.get(f"{API}export/?annotators=none").getvalue())
     import_paths(copy := create_project("Copy"), [file])
-    assert not copy.outcomes.get().bias_is_blind
+    assert not copy.outcomes.get().blind
 
 
 @pytest.mark.parametrize("nothing", ["q=walrus", "q=---", "source=Nobody", "column=year&value=none"])

@@ -48,7 +48,7 @@ def test_the_model_alone_is_unvalidated_and_a_sample_corrects_it(project, member
     assert "60 of 150 articles, stratified by source" in found["methods"]
     assert "prediction-powered" in found["methods"]
 
-    Prediction.objects.update(learnt_bias=True)
+    Prediction.objects.update(learnt=["bias"])
     alone = admin.read("findings/", **question)
     sampled = [d for d in documents(project) if d.labels]
     weights = [1 / d.inclusion_probability for d in sampled]

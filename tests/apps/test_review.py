@@ -5,7 +5,7 @@ import pytest
 
 from slantlab_annotations.labelling.changes import changing
 from slantlab_annotations.labelling.models import Annotation
-from slantlab_ml.study.blind import compared_annotations
+from slantlab_ml.study.compared import Compared
 from tests.apps.conftest import API, EVENTS, PAGES, configure, documents, run_jobs
 
 
@@ -373,7 +373,7 @@ def test_page_furniture_moves_no_question_and_is_no_disagreement(project, pair):
     reviewer.call("PUT", route, seen=case["seen"], answers={1: "biased"})
     [document] = documents(project)
     assert (document.labels.bias, in_review(reviewer)) == ([None, True], False)
-    assert sorted(made.bias[1] for made in compared_annotations(document) if made.bias[0] is None) == [False, True]
+    assert sorted(made.bias[1] for made in Compared.of(document).people if made.bias[0] is None) == [False, True]
 
 
 def test_a_gold_check_does_not_take_an_article_from_someone_who_is_due(project, member, add_articles, monkeypatch):

@@ -14,6 +14,7 @@ from slantlab_annotations.formats.textless import with_text, without_text
 from slantlab_annotations.formats.writers import STREAMS, write_dataset
 from slantlab_annotations.formats.writers.card import About
 from slantlab_annotations.formats.writers.losses import Losses
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Annotation, BiasedSpan, Document, Prediction, Relation, Span
 from slantlab_ml.events.corrections import edges_by_span
 from slantlab_ml.relations import FAMILIES
@@ -75,7 +76,7 @@ def articles(draw):
         prediction=draw(st.none() | st.just(Prediction(bias=each(st.floats(0, 1)), leaning={"b": 0.25, "a": 0.75}))),
         annotations=list(map(annotation, draw(st.sampled_from(["", "a", "ab"])))),
     )
-    return replace(made, labels=resolve(made.annotations, made))
+    return replace(made, labels=resolve(made.annotations, made, Codebook()))
 
 
 def written(format_, *documents):
@@ -90,7 +91,7 @@ def test_our_jsonl_round_trips_without_loss(write, article):
 @given(articles())
 def test_label_studios_format_keeps_each_persons_labels(write, article):
     article.annotations = [replace(made, biased_spans=[]) for made in article.annotations if made.events]
-    article.labels, article.prediction = resolve(article.annotations, article), None
+    article.labels, article.prediction = resolve(article.annotations, article, Codebook()), None
     [back] = read(write("a.json", written("label-studio", article)[0]))
 
     def views(found):
@@ -121,7 +122,7 @@ def labelled():
     article.annotations = [
         Annotation(annotator="a", bias=[True, False, None], events=events, relations=links, leaning="-1")
     ]
-    return replace(article, labels=resolve(article.annotations, article))
+    return replace(article, labels=resolve(article.annotations, article, Codebook()))
 
 
 @pytest.mark.parametrize(("format_", "column"), [("csv", "sentence"), ("articles-csv", "text")])
@@ -158,7 +159,7 @@ def test_hugging_face_opens_the_parquet_folder_with_its_splits(labelled, tmp_pat
 
 
 def test_the_labelling_config_names_every_label_in_the_tasks(labelled, tmp_path):
-    write_dataset([labelled], "label-studio", tmp_path / "set", About(leaning_labels=['<"odd">']))
+    write_dataset([labelled], "label-studio", tmp_path / "set", About(codebook=Codebook(leaning_labels=['<"odd">'])))
     offered = {tag.get("value") for tag in ElementTree.parse(tmp_path / "set/label_config.xml").iter()}
     [task] = json.loads((tmp_path / "set/tasks.json").read_bytes())
     values = [item.get("value", item) for item in task["annotations"][0]["result"]]

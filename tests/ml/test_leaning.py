@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import accuracy_score, f1_score
 
 from slantlab_ml.bundle import Bundle
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Document, Labels
 from slantlab_ml.encoder.shared import shared_encoder
 from slantlab_ml.evaluation.bootstrap import accuracy_row
@@ -236,7 +237,7 @@ def test_many_leanings_overrule_the_starter_and_the_version_reloads(starter, dem
         return document(text, labels=Labels(leaning=label))
 
     train, test = ([article(label) for label in [*signs] * count] for count in (12, 4))
-    retrain(train, starter, list(signs), "quick", "test", Run())[0].save(tmp_path / "model")
+    retrain(train, starter, Codebook(leaning_labels=list(signs)), "quick", "test", Run())[0].save(tmp_path / "model")
     before, after = (
         np.mean([bundle.analyze(one).likeliest_leaning == one.labels.leaning for one in test])
         for bundle in (starter, Bundle.load(tmp_path / "model"))
@@ -247,13 +248,13 @@ def test_many_leanings_overrule_the_starter_and_the_version_reloads(starter, dem
 def test_corrected_leanings_move_the_starter_and_other_labels_get_a_new_model(starter, demo):
     before = starter.analyze(demo[0]).leaning
     demo[0].labels = Labels(leaning=min(before, key=before.get))
-    bundle, _ = retrain(demo[:1], starter, list(before), "quick", "test", Run())
+    bundle, _ = retrain(demo[:1], starter, Codebook(leaning_labels=list(before)), "quick", "test", Run())
     assert bundle.analyze(demo[0]).leaning[demo[0].labels.leaning] > min(before.values())
     assert bundle.analyze(demo[3]).leaning == pytest.approx(starter.analyze(demo[3]).leaning, abs=0.03)
 
     for article, tone in zip(demo, ["calm", "angry"] * 3, strict=True):
         article.labels = Labels(leaning=tone)
-    bundle, [*_, measure] = retrain(demo, starter, list(TONES), "quick", "test", Run())
+    bundle, [*_, measure] = retrain(demo, starter, Codebook(leaning_labels=list(TONES)), "quick", "test", Run())
     assert list(bundle.analyze(demo[0]).leaning) == list(TONES)
     assert (measure.name, measure.value, measure.before) == ("Leaning labels learnt", 1, None)
 

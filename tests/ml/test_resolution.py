@@ -1,5 +1,6 @@
 import pytest
 
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Annotation, Relation, Span
 from slantlab_ml.study.resolution import FROM_FILE, resolve
 from tests.samples import document
@@ -25,7 +26,7 @@ def vote(label, **conditions):
     ],
 )
 def test_sentences(votes, label, untouched):
-    labels = resolve(votes, ARTICLE)
+    labels = resolve(votes, ARTICLE, Codebook())
     assert (labels.bias, labels.untouched) == ([label], untouched)
 
 
@@ -35,10 +36,10 @@ def test_an_edge_is_the_same_from_either_end():
         Annotation(events=[STRUCK, FAILED], relations=[Relation(0, 1, "causal", "caused_by")]),
         Annotation(events=[FAILED, STRUCK], relations=[Relation(0, 1, "causal", "none")]),
     ]
-    assert resolve(votes, ARTICLE).relations == [Relation(0, 1, "causal", "causes")]
+    assert resolve(votes, ARTICLE, Codebook()).relations == [Relation(0, 1, "causal", "causes")]
 
 
 def test_a_rejected_event_takes_its_edges_along():
     linked = Annotation(events=[FAILED, STRUCK], relations=[Relation(0, 1, "causal", "causes")])
-    labels = resolve([linked, *[Annotation(rejected_events=[STRUCK])] * 2], ARTICLE)
+    labels = resolve([linked, *[Annotation(rejected_events=[STRUCK])] * 2], ARTICLE, Codebook())
     assert (labels.events, labels.rejected_events, labels.relations) == ([FAILED], [STRUCK], [])

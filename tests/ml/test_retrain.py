@@ -14,6 +14,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 from slantlab_ml.bias.departure import _untrained, depart
 from slantlab_ml.bias.reasons.predict import reasons_for
 from slantlab_ml.bias.train import UNTOUCHED_WEIGHT, BiasExample, judged
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Annotation, Labels, Prediction, Relation
 from slantlab_ml.evaluation.retraining_edges import Annotator
 from slantlab_ml.events.corrections import corrected, edges_by_span
@@ -82,7 +83,7 @@ def test_a_few_corrections_are_learnt_without_upsetting_the_rest(starter, demo):
     demo[0].labels = Labels(
         bias=bias, untouched=list(range(1, len(bias))), events=events, relations=[replace(edge, source=0, target=1)]
     )
-    bundle, measures = retrain(demo[:1], starter, ["left", "center", "right"], "quick", "test", Run())
+    bundle, measures = retrain(demo[:1], starter, Codebook(), "quick", "test", Run())
 
     assert [(m.name, m.before, m.value) for m in measures if not m.held_out] == [
         ("Sentence labels learnt", 0, 1),
@@ -138,7 +139,7 @@ def test_held_out_articles_score_a_version_but_never_train_it(starter):
         return document(text, part=part, labels=Labels(bias=[True, False]))  # the opposite of what the starter says
 
     articles = [article(number, part) for number, part in enumerate(["train"] * 8 + ["dev"] * 10 + ["test"] * 2)]
-    bundle, measures = retrain(articles, starter, ["left", "center", "right"], "quick", "test", Run())
+    bundle, measures = retrain(articles, starter, Codebook(), "quick", "test", Run())
     assert [not bundle.manifest.bias.saw_none_of([d]) for d in articles] == [d.part == "train" for d in articles]
     bias, edges, leaning = (m for m in measures if m.held_out)
     assert (bias.articles, edges.changed, leaning.changed) == (10, False, False)
@@ -180,7 +181,7 @@ def test_every_held_out_article_scores_and_by_its_blind_labels_alone(starter, mo
     revised = Annotation(annotator="a", bias=[True], suggestions_shown=True, blind_submission=blind)
     annotations = [replace(blind, bias=[True])] * 500 + [revised] * 100 + [replace(revised, blind_submission=UNSET)] * 9
     articles = [document(f"Item {n}.", annotations=[a], labels=Labels(bias=[True])) for n, a in enumerate(annotations)]
-    bias = measure(starter, None, articles, [], silent)[0]
+    bias = measure(starter, None, articles, [], Codebook(), silent)[0]
     assert (bias.articles, bias.value) == (600, round(2 * 500 / (2 * 500 + 100), 4))
 
 

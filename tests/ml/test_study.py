@@ -6,13 +6,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from slantlab_annotations.formats.read import read_documents
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Annotation, Labels, Relation, Span
 from slantlab_ml.evaluation.findings import simulate
 from slantlab_ml.quotations import quoted_sentences
 from slantlab_ml.select.strategies import STRATEGIES, Signals
 from slantlab_ml.study.agreement import agreements, edge_f1, pair_agreements
+from slantlab_ml.study.compared import Compared
 from slantlab_ml.study.estimates import Design, Group, estimate, labels_for
 from tests.samples import document
+
+BIAS = Codebook().bias
+
+
+def compared(articles):
+    return [Compared(people, [Span(n, n + 1) for n in range(8)]) for people in articles]
 
 
 def plain_alpha(items):
@@ -40,10 +48,10 @@ def test_alpha_with_missing_ratings_and_kappa_against_their_definitions(seed):
         for a in articles
         for labels in zip(*(m.bias for m in a), strict=True)
     ]
-    assert agreements(articles)[0].alpha[0].value == pytest.approx(plain_alpha(items), abs=1e-4)
+    assert agreements(compared(articles), [BIAS])[0].alpha[0].value == pytest.approx(plain_alpha(items), abs=1e-4)
     a, b = np.array([pair for x in articles for pair in zip(x[0].bias, x[1].bias, strict=True) if None not in pair]).T
     chance = a.mean() * b.mean() + (1 - a.mean()) * (1 - b.mean())
-    assert pair_agreements(articles)[0].kappa[0].value == pytest.approx(
+    assert pair_agreements(compared(articles), [BIAS])[0].kappa[0].value == pytest.approx(
         ((a == b).mean() - chance) / (1 - chance), abs=1e-4
     )
 
@@ -62,14 +70,14 @@ def test_edge_f1_counts_only_pairs_that_both_reviewed():
         return Annotation(annotator=name, events=[Span(n, n + 1) for n in range(5)], relations=edges)
 
     article = [person("a", "causes", "causes", "none", "causes"), person("b", "causes", "none", "none")]
-    assert edge_f1("causal", [article] * 5).value == pytest.approx(2 / 3, abs=1e-4)
+    assert edge_f1("causal", compared([article] * 5)).value == pytest.approx(2 / 3, abs=1e-4)
 
 
 @pytest.mark.intervals
 def test_alphas_interval_covers_the_truth():
     random = np.random.default_rng(0)
     true = 1 - 2 * np.mean([2 * flip * (1 - flip) for flip in (0.05, 0.35)])
-    found = [agreements(noisy_raters(random, 20))[0].alpha[0] for _ in range(200)]
+    found = [agreements(compared(noisy_raters(random, 20)), [BIAS])[0].alpha[0] for _ in range(200)]
     assert 182 <= sum(figure.low <= true <= figure.high for figure in found) <= 198
 
 

@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 
 from slantlab_ml.bias.train import BiasExample
 from slantlab_ml.bundle import Bundle
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Labels
 from slantlab_ml.encoder import prepare
 from slantlab_ml.encoder.adapters import Adapters, attach, merged_encoder
@@ -105,10 +106,12 @@ def test_a_resumed_tuning_equals_an_unbroken_one(tiny_encoder, demo, tmp_path):
 
 
 def test_the_gate_notices_a_change_in_the_adapters_alone(starter, demo, monkeypatch):
-    assert objections(measure(starter, starter, demo, [], silent)) == ["It is the same as the serving version."]
+    assert objections(measure(starter, starter, demo, [], Codebook(), silent)) == [
+        "It is the same as the serving version."
+    ]
     monkeypatch.setattr("slantlab_ml.encoder.shared.uses_onnx", lambda spec: False)  # saves an export
     spoilt = starter.on_encoder(shared_encoder(starter.encoder.spec, adapters=random_adapters(starter.encoder.spec)))
-    assert "Key edges as before: under 85%." in objections(measure(spoilt, starter, demo, [], silent))
+    assert "Key edges as before: under 85%." in objections(measure(spoilt, starter, demo, [], Codebook(), silent))
 
 
 @pytest.mark.parametrize("fault", ["missing", "cut off", "changed"])

@@ -1,4 +1,5 @@
 import datetime
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -36,7 +37,9 @@ from slantlab_annotations.labelling.exposure import (
     reveal,
     reveal_answers,
 )
+from slantlab_annotations.labelling.models import VariableOutcome
 from slantlab_annotations.projects.access import MANAGE, READ_DATA, Access, allow
+from slantlab_ml.codebook.variables import BIAS, BIASED, LEANING, Codebook
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
 
@@ -72,6 +75,7 @@ class ArticleSummary(Struct):
     judged: int | None = None  # sentences with a label
     biased: int | None = None
     leaning: str | None = None
+    answers: dict[str, dict[str, int]] = {}  # for each of the project's own variables, how often each option stands
     disputes: int = 0  # that nobody has adjudicated
     yours: bool = False  # you are labelling it, so its scores and labels are left out
     hidden: bool = False  # others' labels are left out, to keep you blind
@@ -99,7 +103,11 @@ class SnapshotState(Struct):
 
 def given_away(access: Access, query: Browsing | Download) -> Q:
     """To be found by its label would tell an article's answers as surely as showing them."""
-    return answered_by_others(access) & may_label_blind(access) if query.label and query.keep_blind else Q()
+    return (
+        answered_by_others(access) & may_label_blind(access)
+        if (query.label or query.confused) and query.keep_blind
+        else Q()
+    )
 
 
 def browsed(access: Access, query: Browsing) -> tuple[QuerySet[Article], tuple[str, ...]]:
@@ -120,7 +128,7 @@ def list_articles(access: Access, query: Browsing) -> Page[ArticleSummary]:
     """Search, filter and order the articles."""
     (articles, ordering), held = browsed(access, query), set(held_by(access))
     own = ("project", "title", "source", "date", "part", "size", "prediction__flagged", "prediction__rate")
-    counts = (f"outcome__{name}" for name in ("people", "judged", "biased", "leaning", "disputes"))
+    counts = (f"outcome__{name}" for name in ("people", "disputes"))
     articles = articles.select_related("prediction", "outcome").only(*own, *counts).annotate(opening=_OPENING)
 
     def summary(row: Article) -> ArticleSummary:
@@ -133,14 +141,25 @@ def list_articles(access: Access, query: Browsing) -> Page[ArticleSummary]:
             made.people = outcome.people
             made.hidden = row.pk in hidden
             if not made.hidden:
-                made.leaning, made.disputes = outcome.leaning or None, outcome.disputes
-                made.judged, made.biased = (outcome.judged, outcome.biased) if outcome.judged else (None, None)
+                made.disputes = outcome.disputes
+                _add_answers(made, by_article[row.pk], access.project.codebook)
         return made
 
     page: Page[Article] = paged(access.request, articles, Paging(limit=query.limit), lambda row: row, *ordering)
     labelled = [row.pk for row in page.results if hasattr(row, "outcome") and row.pk not in held]
     hidden = reveal_answers(access, labelled, keep_blind=query.keep_blind)
+    by_article = defaultdict[int, dict[str, VariableOutcome]](dict)
+    for found in VariableOutcome.objects.filter(article__in=labelled, judged__gt=0).defer("votes", "own_voice_votes"):
+        by_article[found.article_id][found.variable] = found
     return Page(list(map(summary, page.results)), page.next, page.previous)
+
+
+def _add_answers(summary: ArticleSummary, outcomes: dict[str, VariableOutcome], codebook: Codebook) -> None:
+    if bias := outcomes.get(BIAS):
+        summary.judged, summary.biased = bias.judged, bias.counts.get(BIASED, 0)
+    if leaning := outcomes.get(LEANING):
+        summary.leaning = next(iter(leaning.counts))
+    summary.answers = {own.name: outcomes[own.name].counts for own in codebook.variables if own.name in outcomes}
 
 
 @allow(READ_DATA)
@@ -148,7 +167,7 @@ def get_article(access: Access, key: int, query: Looking) -> Document:
     """An article with its prediction, annotations and labels. You then count as having seen them."""
     article = open_article(access, key)
     reveal(access, access.project.articles.filter(pk=key), keep_blind=query.keep_blind)
-    return documents_of([article], shown_to=access)[0]
+    return documents_of([article], access.project.codebook, shown_to=access)[0]
 
 
 @allow(READ_DATA)
@@ -175,12 +194,12 @@ def export(access: Access, query: Download) -> StreamingHttpResponse:
     write, name, media_type = STREAMS[query.format]
     name = "-".join(filter(None, [access.project.slug, slugify(query.name), name]))
     headers = {"Content-Disposition": content_disposition_header(True, name)}
-    documents, _ = exported(access.project, query, shown_to=access, without=given_away(access, query))
+    documents, about = exported(access.project, query, shown_to=access, without=given_away(access, query))
     reveal(access, query.of(access.project), keep_blind=query.keep_blind)
 
     def pieces() -> Iterator[bytes]:
         with one_moment():
-            yield from write(documents, Losses())
+            yield from write(documents, Losses(), about.codebook)
 
     return StreamingHttpResponse(pieces(), content_type=media_type, headers=headers)
 

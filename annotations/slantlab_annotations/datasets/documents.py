@@ -12,6 +12,8 @@ from slantlab_annotations.labelling.models import COUNTED, Annotation, Ticket
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_annotations.predictions.packing import unpack
 from slantlab_annotations.projects.access import Access
+from slantlab_ml.codebook.answers import prediction_as_named_now
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Document
 from slantlab_ml.study.resolution import resolve
 
@@ -19,12 +21,12 @@ _AT_ONCE = 250
 
 
 def documents_of(
-    articles: Sequence[Article], *, predictions: bool = True, shown_to: Access | None = None
+    articles: Sequence[Article], codebook: Codebook, *, predictions: bool = True, shown_to: Access | None = None
 ) -> list[Document]:
     """For a person, `reveal` comes first: they get only what it has recorded."""
     keys, annotations = [article.pk for article in articles], defaultdict(list)
     for row in Annotation.objects.filter(COUNTED, article__in=keys).order_by("id").only("article", "content"):
-        annotations[row.article_id].append(row.unpacked())
+        annotations[row.article_id].append(row.unpacked(codebook))
     packed = dict(Prediction.objects.filter(pk__in=keys if predictions else []).values_list("pk", "packed"))
     chances = dict(
         Ticket.objects.filter(article__in=keys).exclude(probability=None).values_list("article", "probability")
@@ -33,9 +35,10 @@ def documents_of(
     for article in articles:
         document, carried = article.document(), article.carried_document()
         document.annotations = sorted(annotations[article.pk], key=lambda made: made.annotator)
-        document.labels = resolve(document.annotations, document)
+        document.labels = resolve(document.annotations, document, codebook)
         if predictions:
-            document.prediction = unpack(packed[article.pk]) if article.pk in packed else carried.prediction
+            made = unpack(packed[article.pk]) if article.pk in packed else carried.prediction
+            document.prediction = made and prediction_as_named_now(made, codebook)
         document.inclusion_probability = chances.get(article.pk) or carried.inclusion_probability
         documents.append(document)
     if shown_to:
@@ -44,8 +47,8 @@ def documents_of(
 
 
 def each_document(
-    articles: QuerySet[Article], *, predictions: bool = True, shown_to: Access | None = None
+    articles: QuerySet[Article], codebook: Codebook, *, predictions: bool = True, shown_to: Access | None = None
 ) -> Iterator[tuple[Article, Document]]:
     rows = articles.order_by("id").iterator(_AT_ONCE)
     while batch := list(islice(rows, _AT_ONCE)):
-        yield from zip(batch, documents_of(batch, predictions=predictions, shown_to=shown_to), strict=True)
+        yield from zip(batch, documents_of(batch, codebook, predictions=predictions, shown_to=shown_to), strict=True)

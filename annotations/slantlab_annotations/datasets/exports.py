@@ -37,7 +37,7 @@ class Holdings:
     answered: list[int] = field(default_factory=list)
 
     def note(self, article: Article, document: Document) -> None:
-        if document.prediction or any(made.suggested for made in document.annotations):
+        if document.prediction or any(made.suggested or made.suggested_answers for made in document.annotations):
             self.scored.append(article.pk)
         if document.labels:
             self.answered.append(article.pk)
@@ -66,8 +66,8 @@ def exported(
         project.settings.licence,
         str(export),
         f"Version {guidelines.version}\n\n{guidelines.text}",
-        project.settings.leaning_labels,
-        work := Contents(),
+        project.codebook,
+        work := Contents(project.codebook),
     )
     members = project.annotations.exclude(user=None).values_list("author", "user__username").distinct()
     names = (
@@ -77,7 +77,7 @@ def exported(
     )
 
     def noted() -> Iterator[Document]:
-        for article, document in each_document(articles, shown_to=shown_to):
+        for article, document in each_document(articles, about.codebook, shown_to=shown_to):
             if holdings:
                 holdings.note(article, document)
             yield document

@@ -4,15 +4,17 @@ import datetime
 import math
 from typing import Annotated, Literal, get_args
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, QuerySet, Value
 from msgspec import Meta
 
 from slantlab_annotations.articles.columns import check_column
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.articles.search import between, having, with_value
 from slantlab_annotations.http import Input
-from slantlab_annotations.labelling.models import Assignment, State
+from slantlab_annotations.labelling.models import Assignment, State, VariableOutcome
 from slantlab_annotations.projects.models import Project
+from slantlab_ml.codebook.kinds import SEPARATOR
+from slantlab_ml.codebook.variables import BIAS, BIASED, NOT_BIASED
 
 Text = Annotated[str, Meta(max_length=500)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -20,11 +22,12 @@ Status = Literal["unlabelled", "in-progress", "labelled", "blind", "disputed", "
 
 _FEW = 500
 STATUSES = get_args(Status)
+_ITS_OUTCOMES = VariableOutcome.objects.filter(article=OuterRef("pk"))
 _STATUSES: dict[str, Q] = {
     "unlabelled": Q(outcome=None),
     "in-progress": Q(Exists(Assignment.objects.filter(article=OuterRef("pk"), state=State.OPEN))),
     "labelled": Q(outcome__isnull=False),
-    "blind": Q(outcome__bias_is_blind=True) | Q(outcome__leaning_is_blind=True),
+    "blind": Q(Exists(_ITS_OUTCOMES.filter(blind=True))),
     "disputed": Q(outcome__disputes__gt=0, outcome__adjudicated=False),
     "adjudicated": Q(outcome__adjudicated=True),
     "gold": Q(outcome__gold=True),
@@ -37,7 +40,8 @@ class Filters(Input, kw_only=True, omit_defaults=True):
     since: datetime.date | None = None
     until: datetime.date | None = None
     status: Status | None = None
-    label: Text = ""  # "biased", "not biased" or a leaning
+    label: Text = ""  # "biased", "not biased", a leaning, or "variable:option"
+    confused: Text = ""  # "variable:option; option", where two people chose one each
     min_score: Share | None = None  # the model's mean over the sentences
     max_score: Share | None = None
     part: Literal["train", "dev", "test", "aside"] | None = None
@@ -46,7 +50,9 @@ class Filters(Input, kw_only=True, omit_defaults=True):
 
     @property
     def tells_of_labels(self) -> bool:
-        return bool(self.label or self.status) or self.min_score is not None or self.max_score is not None
+        return (
+            bool(self.label or self.confused or self.status) or self.min_score is not None or self.max_score is not None
+        )
 
     def __str__(self) -> str:
         chosen = {name: getattr(self, name) for name in Filters.__struct_fields__}
@@ -59,14 +65,10 @@ class Filters(Input, kw_only=True, omit_defaults=True):
             "part": self.part,
             "withdrawn": self.status == "withdrawn",
         }
-        labels = {
-            "": Q(),
-            "biased": Q(outcome__biased__gt=0),
-            "not biased": Q(outcome__biased=0, outcome__judged__gt=0),
-        }
         articles = project.articles.filter(
             _STATUSES.get(self.status or "", Q()),
-            labels.get(self.label, Q(outcome__leaning=self.label)),
+            _labelled(project, self.label) if self.label else Q(),
+            _confused(project, self.confused) if self.confused else Q(),
             **{name: value for name, value in lookups.items() if value is not None},
         )
         if self.min_score is not None or self.max_score is not None:
@@ -76,6 +78,25 @@ class Filters(Input, kw_only=True, omit_defaults=True):
         if self.column:
             articles = articles.filter(with_value(project, self.column, self.value))
         return articles.filter(having(project, self.q)) if self.q else articles
+
+
+def _labelled(project: Project, label: str) -> Q:
+    codebook, outcomes = project.codebook, _ITS_OUTCOMES.filter(project=project)
+    if label == NOT_BIASED:
+        return Q(Exists(outcomes.filter(variable=BIAS, judged__gt=0).exclude(counts__has_key=BIASED)))
+    variable, option = codebook.bias if label == BIASED else codebook.leaning, label
+    if label not in codebook.leaning_labels and (named := codebook.option_named(label)):
+        variable, option = named
+    # `has_key` would take an option such as "2" for a place in a list.
+    has_option = Func(F("counts"), Value(option), function="jsonb_exists", output_field=BooleanField())
+    return Q(Exists(outcomes.filter(has_option, variable=variable.name)))
+
+
+def _confused(project: Project, confusion: str) -> Q:
+    name, _, options = confusion.partition(":")
+    pair = SEPARATOR.join(sorted(option.strip() for option in options.split(";")))
+    variable = project.codebook[name].name
+    return Q(Exists(_ITS_OUTCOMES.filter(project=project, variable=variable, confusions__contains=[pair])))
 
 
 def _scoring(project: Project, lowest: float | None, highest: float | None) -> Q:

@@ -98,7 +98,7 @@ def take_training_set(project: Project) -> Snapshot:
     with tempfile.TemporaryFile() as content:
         count, holdings = 0, Holdings()
         with one_moment():
-            for article, document in each_document(for_training(project), predictions=False):
+            for article, document in each_document(for_training(project), project.codebook, predictions=False):
                 document.story = str(article.group)
                 holdings.note(article, document)
                 count += bool(content.write(json_line(document)))

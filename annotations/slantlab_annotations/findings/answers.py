@@ -1,40 +1,41 @@
 """From a researcher's question to figures that can be printed, and the words that are true of them."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from statistics import median
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from slantlab_annotations.articles.columns import check_column
-from slantlab_annotations.findings.groups import Group, add_estimates, groups_of, labels_lacking
+from slantlab_annotations.articles.columns import check_column, sizes_by
+from slantlab_annotations.findings.groups import Group, estimates_of, groups_of, labels_lacking
 from slantlab_annotations.findings.methods import methods_of
-from slantlab_annotations.findings.quantities import (
-    ALL,
-    BIAS,
-    LEANING,
-    OWN_VOICE,
-    Quantity,
-    Totals,
-    labelled_articles,
-    totals_by,
-)
+from slantlab_annotations.findings.quantities import EVERY_VARIABLE, Quantity, quantities_called
 from slantlab_annotations.findings.sample import Sample, sample_of
+from slantlab_annotations.findings.totals import ALL, MOST_GROUPS, Source, Totals, labelled_articles, totals_by
 from slantlab_annotations.http import Input
+from slantlab_annotations.labelling.recounting import check_counted
 from slantlab_annotations.projects.models import Project
-from slantlab_annotations.versions.models import ModelVersion
+from slantlab_ml.codebook.variables import BIAS
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.study.figure import Figure
 
+if TYPE_CHECKING:
+    from slantlab_ml.study.estimates import Estimate
+
+MOST_FIGURES = 7000  # enough for the longest variable by the most groups, or the longest codebook without any
 EVERYTHING = "All articles"
 
 
 class Question(Input, kw_only=True):
-    what: Annotated[str, Meta(max_length=60)] = BIAS  # or "own-voice", or "leaning:" and a label
+    # "bias", "own-voice", "variable:option", "mean:variable", a variable for all of those, or "*" for every variable
+    what: Annotated[str, Meta(max_length=130)] = ""  # bias if the project asks for it, and otherwise everything
+    own_voice: bool = False  # count no answer on a quoted sentence
     by: Annotated[str, Meta(max_length=100)] = ""  # source, year, quarter, month, story or a metadata column
     first: str | None = None  # two groups to compare
     second: str | None = None
     scope: Literal["coverage", "corpus"] = "coverage"  # the coverage that the articles stand for, or only these
-    margin: Annotated[float, Meta(ge=0.001, le=0.5)] = 0.02  # the half-width wanted, for the plan
+    margin: Annotated[float, Meta(ge=0.001, le=0.5)] = 0.02  # the half-width wanted, for the plan; of a scale's range
 
 
 class Finding(Figure, omit_defaults=False):
@@ -53,63 +54,104 @@ class Findings(Struct):
     difference: Figure | None
     methods: str
     model_helps: bool
+    what: str = ""
+    is_mean: bool = False  # rather than a share
+    parts: list["Findings"] = []  # where several were asked for; these then hold the figures
 
 
-def titles(project: Project) -> dict[str, str]:
-    leanings = {LEANING + label: f"Articles that lean {label}" for label in project.settings.leaning_labels}
-    return {BIAS: "Biased sentences", OWN_VOICE: "Biased sentences, without quotations"} | leanings
+def quantities_in(project: Project, question: Question) -> list[Quantity]:
+    what = question.what or (BIAS if project.codebook.asks("bias") else EVERY_VARIABLE)
+    return quantities_called(what, question.own_voice, project.codebook)
 
 
 def answer(project: Project, question: Question) -> Findings:
-    check_column(project, question.by)
-    if question.what not in (known := titles(project)):
-        raise SlantlabError(f"`what` must be one of: {', '.join(known)}.")
-    version = project.versions.filter(serving=True).first()
-    quantity = Quantity.called(question.what, version)
-    labelled = labelled_articles(project, question.by, quantity, version)
-    sample = sample_of(project, labelled, quantity)
-    groups = groups_of(totals_by(project, question.by, quantity, version), labelled, sample)
+    parts = answers(project, question)
+    if len(parts) == 1:
+        return parts[0]
+    methods = "\n\n".join(dict.fromkeys(part.methods for part in parts if part.methods))
+    variables = {quantity.variable.name for quantity in quantities_in(project, question)}
+    title = variables.pop() if len(variables) == 1 else "Every variable"
+    return Findings(title, [], None, methods, any(part.model_helps for part in parts), question.what, parts=parts)
 
+
+def answers(project: Project, question: Question) -> list[Findings]:
+    """One for each of the question's quantities."""
+    check_column(project, question.by)
+    check_counted(project)
+    quantities = quantities_in(project, question)
+    groups = min(len(sizes_by(project, question.by)), MOST_GROUPS) if question.by and quantities[1:] else 0
+    if len(quantities) * (groups + 1) > MOST_FIGURES:
+        raise SlantlabError(f"That would be over {MOST_FIGURES:,} figures. Ask for one variable at a time.")
+    version, hours = project.versions.filter(serving=True).first(), _hours_an_article(project)
+    found: list[Findings] = []
+    for _, alike in groupby(quantities, lambda quantity: (quantity.variable.name, quantity.own_voice)):
+        own = list(alike)
+        source = Source.of(own[0].variable, own[0].own_voice, version, project.codebook)
+        found += _of_one_variable(project, question, own, source)
+    for figure in (figure for part in found for figure in part.figures):
+        if hours and figure.more_articles is not None:
+            figure.more_hours = round(figure.more_articles * hours, 1)
+    return found
+
+
+def _of_one_variable(
+    project: Project, question: Question, quantities: list[Quantity], source: Source
+) -> Iterator[Findings]:
+    labelled = labelled_articles(project, question.by, source)
+    sample = sample_of(project, labelled, source.variable)
+    groups = groups_of(totals_by(project, question.by, source), labelled, sample)
     corpus_only = question.scope == "corpus"
     by_stratum = sample.measuring and question.by == project.settings.stratify_by
     for group in groups.values():
-        is_a_stratum = by_stratum and group.name != ALL
-        group.lacking = labels_lacking(group, sample, corpus_only=corpus_only, is_a_stratum=is_a_stratum)
-    no_help = _why_the_model_cannot_help(version, quantity, groups[ALL].totals, sample)
-    add_estimates(groups, sample, corpus_only=corpus_only, with_model=not no_help)
+        group.lacking = labels_lacking(
+            group,
+            sample,
+            corpus_only=corpus_only,
+            is_a_stratum=by_stratum and group.name != ALL,
+            is_conditional=bool(source.variable.asked_if),
+        )
+    hindrance = _why_the_model_cannot_help(source, groups[ALL].totals, sample)
+    for quantity in quantities:
+        is_scored = not quantity.weights.keys().isdisjoint(source.outputs.values())
+        no_help = hindrance if is_scored else "the model has not scored every article"
+        estimates = estimates_of(quantity, groups, sample, corpus_only=corpus_only, with_model=not no_help)
+        figures = {
+            name: _finding(group, estimates.get(name), quantity, is_scored, question.margin)
+            for name, group in groups.items()
+        }
+        helped = any(found.power for found in estimates.values())
+        estimated, model = [groups[name] for name in estimates], str(source.version) if helped else None
+        yield Findings(
+            title=quantity.title,
+            figures=list(figures.values()),
+            difference=_difference(question, quantity, estimates, figures),
+            methods=methods_of(project, quantity, groups[ALL], estimated, sample, model, no_help, corpus_only),
+            model_helps=helped,
+            what=quantity.what,
+            is_mean=bool(quantity.scale),
+        )
 
-    figures = {name: _finding(group, quantity, question.margin) for name, group in groups.items()}
-    if hours := _hours_an_article(project):
-        for figure in figures.values():
-            figure.more_hours = None if figure.more_articles is None else round(figure.more_articles * hours, 1)
-    helped = any(group.estimate and group.estimate.power for group in groups.values())
-    methods = methods_of(project, question.what, groups, sample, str(version) if helped else None, no_help, corpus_only)
-    difference = _difference(question, groups, figures)
-    return Findings(known[question.what], list(figures.values()), difference, methods, helped)
 
-
-def _why_the_model_cannot_help(
-    version: ModelVersion | None, quantity: Quantity, corpus: Totals, sample: Sample
-) -> str | None:
-    failed = version.attempts.exclude(failure="").count() if version else 0
-    if not version or not quantity.score or corpus.analysed + failed < corpus.articles:
+def _why_the_model_cannot_help(source: Source, corpus: Totals, sample: Sample) -> str | None:
+    failed = source.version.attempts.exclude(failure="").count() if source.version else 0
+    if corpus.analysed + failed < corpus.articles:
         return "the model has not scored every article"
     if any(article.learnt for article in sample.drawn):
         return "the model was trained on some of the sampled articles"
     return None
 
 
-def _finding(group: Group, quantity: Quantity, margin: float) -> Finding:
+def _finding(group: Group, found: "Estimate | None", quantity: Quantity, is_scored: bool, margin: float) -> Finding:
     """An estimate with its interval, or else people's labels if they cover half the group, or else the model's."""
     totals = group.totals
     figure = Finding(EVERYTHING, group.drawn + group.certain, corpus_articles=totals.articles)
     if group.name != ALL:
         figure.name, figure.group = group.name or "(none)", group.name
-    if found := group.estimate:
+    if found:
         from slantlab_ml.study.estimates import labels_for  # SciPy, which the web process otherwise does without
 
         figure.basis, figure.articles = "people", found.articles
-        figure.value, figure.low, figure.high = (round(value, 5) for value in (found.value, *found.interval))
+        figure.value, figure.low, figure.high = map(quantity.in_its_units, (found.value, *found.interval))
         needed = labels_for(found, margin)
         figure.more_articles = None if needed is None else max(0, needed - found.articles)
         return figure
@@ -118,14 +160,14 @@ def _finding(group: Group, quantity: Quantity, margin: float) -> Finding:
     judged = sum(article.size for article in group.labelled)
     if judged and 2 * len(group.labelled) >= totals.articles:
         figure.basis, figure.articles = "people", len(group.blind)
-        figure.value = round(sum(article.label for article in group.labelled) / judged, 5)
+        figure.value = quantity.in_its_units(sum(quantity.of(article.votes) for article in group.labelled) / judged)
         not_blind = len(group.labelled) - len(group.blind)
         extent = f"{len(group.labelled):,} of {totals.articles:,} articles"
         extent += f", {not_blind:,} of them not labelled blind" if not_blind else ""
         figure.note = f"People's labels on {extent}. {figure.note}"
-    elif totals.analysed and quantity.score:
+    elif totals.analysed and is_scored and not quantity.variable.asked_if:  # a head also scores where nobody is asked
         figure.basis = "model"
-        figure.value = round(totals.score / totals.analysed_size, 5)
+        figure.value = quantity.in_its_units(quantity.of(totals.scores) / totals.analysed_size)
         figure.note = f"Unvalidated: the model alone, on {totals.analysed:,} articles. {figure.note}"
     return figure
 
@@ -136,23 +178,27 @@ def _why_no_interval(group: Group) -> tuple[str, int | None]:
         cause = f"The part of {group.out_of_reach:,} articles came in a file, or is not drawn yet"
         return f"{cause}, so the held-out ones are no random sample. The goal “measure” draws one.", None
     if not group.lacking:
-        return "Its labelled articles have no content.", None
+        return "Its labelled articles have no content that the question applies to.", None
     if group.is_census or group.drawn + group.certain + group.lacking > group.totals.articles:
         return "It has too few articles to stand for its coverage.", None
     return f"The blind random sample needs {group.lacking:,} more.", group.lacking
 
 
-def _difference(question: Question, groups: dict[str, Group], figures: dict[str, Finding]) -> Figure | None:
+def _difference(
+    question: Question, quantity: Quantity, estimates: dict[str, "Estimate"], figures: dict[str, Finding]
+) -> Figure | None:
     if question.first is None or question.second is None:
         return None
-    if question.first == question.second or not {question.first, question.second} <= set(groups) - {ALL}:
+    if question.first == question.second or not {question.first, question.second} <= set(figures) - {ALL}:
         raise SlantlabError("Compare two different groups of those listed.")
     first, second = figures[question.first], figures[question.second]
     gap = Figure(f"{first.name} less {second.name}", first.articles + second.articles)
-    if (one := groups[question.first].estimate) and (other := groups[question.second].estimate):
+    if (one := estimates.get(question.first)) and (other := estimates.get(question.second)):
         from slantlab_ml.study.estimates import difference
 
-        gap.value, gap.low, gap.high = (round(value, 5) for value in difference(one, other))
+        gap.value, gap.low, gap.high = (
+            quantity.in_its_units(value, is_difference=True) for value in difference(one, other)
+        )
         return gap
     gap.note = "Both groups need an interval of their own before their difference has one."
     if first.basis == second.basis == "people" and first.value is not None and second.value is not None:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from slantlab_annotations.findings.quantities import ALL, LabelledArticle, Totals
+from slantlab_annotations.findings.quantities import Quantity
 from slantlab_annotations.findings.sample import Sample
+from slantlab_annotations.findings.totals import ALL, LabelledArticle, Totals
 
 if TYPE_CHECKING:
     from slantlab_ml.study.estimates import Design, Estimate
@@ -23,10 +24,10 @@ class Group:
     totals: Totals
     labelled: list[LabelledArticle] = field(default_factory=list)  # in any way
     drawn: int = 0  # of those, the ones in the random sample
+    asked: int = 0  # and of those, the ones that the question applied to
     certain: int = 0
     out_of_reach: int = 0
     lacking: int = 0  # labelled articles that it needs before it can have an interval
-    estimate: "Estimate | None" = None
 
     @property
     def blind(self) -> list[LabelledArticle]:
@@ -57,6 +58,7 @@ def groups_of(totals: dict[str, Totals], labelled: list[LabelledArticle], sample
     for article in sample.drawn:
         for group in containing(article):
             group.drawn += 1
+            group.asked += bool(article.size)
     for article in sample.certain:
         for group in containing(article):
             group.certain += 1
@@ -65,22 +67,32 @@ def groups_of(totals: dict[str, Totals], labelled: list[LabelledArticle], sample
     return groups
 
 
-def labels_lacking(group: Group, sample: Sample, *, corpus_only: bool, is_a_stratum: bool) -> int:
+def labels_lacking(group: Group, sample: Sample, *, corpus_only: bool, is_a_stratum: bool, is_conditional: bool) -> int:
+    """Of a question that is asked only sometimes, only the articles where it was count."""
     if group.is_census:
-        return 0 if corpus_only else max(0, FEWEST_LABELS - len(group.labelled))
+        usable = sum(bool(article.size) or not is_conditional for article in group.labelled)
+        return 0 if corpus_only else max(0, FEWEST_LABELS - usable)
+    short = FEWEST_LABELS - (group.asked if is_conditional else group.drawn)
+    if is_conditional and group.asked:
+        short = math.ceil(short * group.drawn / group.asked)
     empty_strata = 0 if is_a_stratum else sum(not chance for chance in sample.probabilities.values())
     behind = sample.missing - math.floor(MOST_MISSING * (sample.missing + len(sample.drawn)))
-    return max(0, FEWEST_LABELS - group.drawn, empty_strata, behind)
+    return max(0, short, empty_strata, behind)
 
 
-def add_estimates(groups: dict[str, Group], sample: Sample, *, corpus_only: bool, with_model: bool) -> None:
+def estimates_of(
+    quantity: Quantity, groups: dict[str, Group], sample: Sample, *, corpus_only: bool, with_model: bool
+) -> dict[str, "Estimate"]:
+    """For those of the groups that have what an interval takes."""
     ready = [group for group in groups.values() if not group.lacking and not group.is_beyond_the_sample]
+    found: dict[str, Estimate] = {}
     if complete := [group for group in ready if group.is_census]:
         everything = groups[ALL].blind
-        _estimate(complete, everything, _design([], everything, sample, corpus_only), with_model=False)
+        found |= _estimates(quantity, complete, everything, _design([], everything, sample, corpus_only), False)
     if sampled := [group for group in ready if not group.is_census]:
         design = _design(sample.drawn, sample.certain, sample, corpus_only)
-        _estimate(sampled, [*sample.drawn, *sample.certain], design, with_model)
+        found |= _estimates(quantity, sampled, [*sample.drawn, *sample.certain], design, with_model)
+    return found
 
 
 def _design(
@@ -105,16 +117,21 @@ def _design(
     )
 
 
-def _estimate(groups: list[Group], articles: list[LabelledArticle], design: "Design", with_model: bool) -> None:
+def _estimates(
+    quantity: Quantity, groups: list[Group], articles: list[LabelledArticle], design: "Design", with_model: bool
+) -> dict[str, "Estimate"]:
     import numpy as np
 
     from slantlab_ml.study import estimates
 
     names = np.array([article.group for article in articles], dtype=object)
-    columns = np.array([(one.label, one.score, one.size, one.scored_size) for one in articles], dtype=float)
-    labels, scores, sizes, scored_sizes = columns.T
+    rows = [(quantity.of(one.votes), quantity.of(one.scores), one.size, one.scored_size) for one in articles]
+    labels, scores, sizes, scored_sizes = np.array(rows, dtype=float).T
+    found = {}
     for group in groups:
         members = (names == group.name) | (group.name == ALL)
-        if sizes[members].any():  # people may have found no content at all
-            corpus = estimates.Group(members, group.totals.size, group.totals.score if with_model else None)
-            group.estimate = estimates.estimate(design, labels, scores, sizes, corpus, scored_sizes)
+        if sizes[members].any():  # people may have found nothing that the question applies to
+            score = quantity.of(group.totals.scores) if with_model else None
+            corpus = estimates.Group(members, group.totals.size, score)
+            found[group.name] = estimates.estimate(design, labels, scores, sizes, corpus, scored_sizes)
+    return found

@@ -1,9 +1,12 @@
 """A methods paragraph for a paper, which says only what was really done."""
 
+from django.utils.text import get_text_list
+
 from slantlab_annotations.findings.groups import Group
-from slantlab_annotations.findings.quantities import ALL, BIAS, OWN_VOICE
+from slantlab_annotations.findings.quantities import OWN_VOICE, Quantity
 from slantlab_annotations.findings.sample import Sample
 from slantlab_annotations.projects.models import Project
+from slantlab_ml.codebook.variables import BIAS, LEANING
 
 _LEFT_OUT = "Page furniture, sentences marked as not content and those that nobody decided are left out."
 _MEASURED = {
@@ -19,22 +22,23 @@ _RULINGS = (
 
 def methods_of(
     project: Project,
-    what: str,
-    groups: dict[str, Group],
+    quantity: Quantity,
+    corpus: Group,
+    estimated: list[Group],
     sample: Sample,
     model: str | None,
     no_help: str | None,
     corpus_only: bool,
 ) -> str:
     """Empty if no figure has an interval."""
-    if not (estimated := [group for group in groups.values() if group.estimate]):
+    if not estimated:
         return ""
     sampled = any(not group.is_census for group in estimated)
-    parts = [_MEASURED.get(what, "The share is that of articles judged to lean this way.")]
+    parts = [_MEASURED.get(quantity.what) or _measured(quantity)]
     if sampled:
-        parts += _the_sample(project, groups[ALL], sample)
-    if groups[ALL].is_census:
-        parts.append(_the_census(groups[ALL]))
+        parts += _the_sample(project, corpus, sample)
+    if corpus.is_census:
+        parts.append(_the_census(corpus))
     elif any(group.is_census for group in estimated):
         parts.append("A group whose every article was labelled blind, or came labelled, rests on those labels alone.")
     parts.append(_RULINGS)
@@ -50,6 +54,25 @@ def methods_of(
     unit = "story" if sampled and not sample.measuring else "article"
     about = "these articles only" if corpus_only else "the coverage of which these articles are a sample"
     return " ".join([*parts, f"Intervals are 95%, clustered by {unit}, and are about {about}."])
+
+
+def _measured(quantity: Quantity) -> str:
+    variable = quantity.variable
+    if variable.name == LEANING:
+        return "The share is that of articles judged to lean this way."
+    units = "sentences" if variable.by_sentence else "articles"
+    parts = [f"The question was: “{variable.question}”"]
+    if quantity.scale:
+        steps = (f"{name} as {quantity.in_its_units(weight):g}" for name, weight in quantity.weights.items())
+        parts.append(f"The mean is over {units}, counting {get_text_list(list(steps), 'and')}.")
+    else:
+        answered = "in which words were marked so" if variable.unit == "span" else "that got this answer"
+        parts.append(f"A share is that of {units} {answered}.")
+    for name, options in variable.asked_if.items():
+        parts.append(f"It is among those where {name} was {get_text_list(options, 'or')}.")
+    if quantity.own_voice:
+        parts.append("An answer on a quoted sentence does not count towards it.")
+    return " ".join([*parts, _LEFT_OUT] if variable.by_sentence else parts)
 
 
 def _the_census(corpus: Group) -> str:

@@ -1,131 +1,78 @@
-"""What a finding measures, and the labels and scores that a project has for it."""
+"""What a finding measures: the share of one option of a variable, or the mean of a scale."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from django.db.models import Count, Exists, F, OuterRef, Q, Sum
+from slantlab_ml.codebook.kinds import Scale
+from slantlab_ml.codebook.variables import BIAS, BIASED, Codebook, Variable, listed
+from slantlab_ml.errors import SlantlabError
 
-from slantlab_annotations.articles.columns import in_use, value_of
-from slantlab_annotations.labelling.models import Selection
-from slantlab_annotations.projects.models import Project
-from slantlab_annotations.projects.summaries import remembered
-from slantlab_annotations.versions.models import ModelVersion
-
-BIAS, OWN_VOICE, LEANING = "bias", "own-voice", "leaning:"
-ALL = "\tall"  # the group of every article
-MOST_GROUPS = 60
+OWN_VOICE, MEAN, EVERY_VARIABLE = "own-voice", "mean:", "*"
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """The columns that a rate is read from."""
+    """A mean is estimated as a share too, with each step weighted by how far up the scale it lies."""
 
-    votes: str  # on an `Outcome`
-    task: str  # "bias" or "leaning", as in the names of the other columns
-    score: str | None  # on a `Prediction`, if the serving version knows the label
-    leaning: str = ""
+    what: str  # its name in a request
+    title: str
+    variable: Variable
+    weights: dict[str, float]  # of the options, from 0 to 1
+    own_voice: bool = False
+    scale: tuple[float, float] | None = None  # the lowest and the highest step, for a mean
 
-    @classmethod
-    def called(cls, what: str, version: ModelVersion | None) -> "Quantity":
-        if what == BIAS:
-            return cls("votes_biased", "bias", "total")
-        if what == OWN_VOICE:
-            return cls("votes_own_voice", "bias", "own_voice_total")
-        leaning = what.removeprefix(LEANING)
-        known = version.leaning_labels if version else []
-        score = f"leaning__{known.index(leaning)}" if leaning in known else None
-        return cls("votes_leaning", "leaning", score, leaning)
+    @property
+    def option(self) -> str | None:
+        return None if self.scale else next(iter(self.weights))
 
+    def of(self, by_option: Mapping[str, float]) -> float:
+        return sum(weight * by_option.get(option, 0) for option, weight in self.weights.items())
 
-@dataclass(frozen=True)
-class Totals:
-    """Of one group, over the corpus."""
-
-    articles: int
-    size: int
-    analysed: int
-    analysed_size: int
-    score: float
-    part_not_drawn: int  # articles whose part came in a file, or is still to be drawn
+    def in_its_units(self, share: float, *, is_difference: bool = False) -> float:
+        lowest, highest = self.scale or (0, 1)
+        return round(share * (highest - lowest) + (0 if is_difference else lowest), 5)
 
 
-@dataclass(slots=True)
-class LabelledArticle:
-    key: int
-    group: str
-    stratum: str  # its value in the column that a measuring sample is stratified by
-    story: int | None
-    random_rank: float
-    part: str
-    part_given: bool
-    sampled: bool  # it was drawn for the measuring sample
-    blind: bool
-    imported: bool
-    size: float  # the sentences that people judged, or 1 for a leaning
-    label: float  # how much of that is biased, or leans this way
-    scored_size: int
-    score: float
-    learnt: bool  # the serving version was trained on it
+def quantities_called(what: str, own_voice: bool, codebook: Codebook) -> list[Quantity]:
+    """A variable's name stands for all of its quantities."""
+    if what == EVERY_VARIABLE:
+        asked = [variable for variable in codebook.coded if not variable.retired]
+        return [quantity for variable in asked for quantity in quantities_of(variable, own_voice)]
+    if what == OWN_VOICE:
+        return quantities_of(codebook.bias, own_voice=True)
+    variable, option = codebook.option_named(what) or (codebook.find(what.removeprefix(MEAN)), None)
+    if variable and variable.rules.is_coded:
+        if option:
+            return [_share(variable, option, own_voice)]
+        quantities = quantities_of(variable, own_voice)
+        if not what.startswith(MEAN):
+            return quantities
+        if variable.rules.is_ordered:
+            return quantities[:1]
+    known = [BIAS, OWN_VOICE, *(q.what for variable in codebook.coded[1:] for q in quantities_of(variable))]
+    raise SlantlabError(f"`what` must be one of: {listed(known)}. A variable's name gives all of its options.")
 
 
-def totals_by(project: Project, column: str, quantity: Quantity, version: ModelVersion | None) -> dict[str, Totals]:
-    """The whole corpus under `ALL`, and the largest groups."""
-    served = Q(prediction__version=version.pk if version else 0)
-    size = Count if quantity.leaning else Sum
-    sums: dict[str, Any] = {  # in the order of `Totals`
-        "articles": Count("id"),
-        "all_size": size("size"),
-        "analysed": Count("id", filter=served),
-        "analysed_size": size("size", filter=served),
-        "score": Sum(f"prediction__{quantity.score or 'total'}", filter=served),
-        "part_not_drawn": Count("id", filter=Q(part_given=True) | Q(part="")),
-    }
-
-    def add_up() -> dict[str, Totals]:
-        rows: Any = in_use(project).annotate(value=value_of(column)).values_list("value").annotate(**sums)
-        groups = [(value, [n or 0 for n in figures]) for value, *figures in rows.order_by("-articles", "value")]
-        everything = [sum(figures[place] for _, figures in groups) for place in range(len(sums))]
-        listed = groups[:MOST_GROUPS] if column else []
-        return {name: Totals(*figures) for name, figures in [(ALL, everything), *listed]}
-
-    stamp = version and (version.pk, version.predictions.count())
-    key = f"totals of {quantity.votes} {quantity.score} by {column}"
-    return remembered(project, key, dict[str, Totals], add_up, stamp)
+def quantities_of(variable: Variable, own_voice: bool = False) -> list[Quantity]:
+    options = [BIASED] if variable.name == BIAS else variable.rules.options
+    shares = [_share(variable, option, own_voice) for option in options]
+    return [_mean(variable, variable.rules), *shares] if isinstance(variable.rules, Scale) else shares
 
 
-def labelled_articles(
-    project: Project, column: str, quantity: Quantity, version: ModelVersion | None
-) -> list[LabelledArticle]:
-    articles: Any = in_use(project).filter(outcome__project=project, **{f"outcome__{quantity.votes}__isnull": False})
-    rows = articles.values("id", "group", "size", "lot", "part", "part_given").annotate(
-        value=value_of(column),
-        stratum=value_of(project.settings.stratify_by),
-        sampled=Exists(project.tickets.filter(selected_by=Selection.SAMPLE, article=OuterRef("pk"))),
-        blind=F(f"outcome__{quantity.task}_is_blind"),
-        imported=F(f"outcome__imported_{quantity.task}"),
-        judged=F("outcome__votes_judged"),
-        votes=F(f"outcome__{quantity.votes}"),
-        score=F(f"prediction__{quantity.score or 'total'}"),
-        scored_by=F("prediction__version"),
-        learnt=F(f"prediction__learnt_{quantity.task}"),
-    )
-    return [
-        LabelledArticle(
-            key=row["id"],
-            group=row["value"],
-            stratum=row["stratum"],
-            story=row["group"],
-            random_rank=row["lot"],
-            part=row["part"],
-            part_given=row["part_given"],
-            sampled=row["sampled"],
-            blind=row["blind"],
-            imported=row["imported"],
-            size=1 if quantity.leaning else row["judged"],
-            label=row["votes"].get(quantity.leaning, 0) if quantity.leaning else row["votes"],
-            scored_size=1 if quantity.leaning else row["size"],
-            score=(row["score"] or 0) if version and row["scored_by"] == version.pk else 0,
-            learnt=bool(row["learnt"]),
-        )
-        for row in rows
-    ]
+def _share(variable: Variable, option: str, own_voice: bool) -> Quantity:
+    own_voice = own_voice and variable.by_sentence
+    what, title = f"{variable.name}:{option}", f"{variable.name}: {option}"
+    if variable.name == BIAS:
+        title = f"{option.capitalize()} sentences"
+        what = what if option != BIASED else OWN_VOICE if own_voice else BIAS
+    elif variable.is_built_in:
+        title = f"Articles that lean {option}"
+    return Quantity(what, f"{title}, without quotations" if own_voice else title, variable, {option: 1.0}, own_voice)
+
+
+def _mean(variable: Variable, scale: Scale) -> Quantity:
+    numbers = scale.numbers
+    lowest, highest = min(numbers.values()), max(numbers.values())
+    weights = {option: (number - lowest) / (highest - lowest) for option, number in numbers.items()}
+    title = f"{variable.name}: mean, from {lowest:g} to {highest:g}"
+    return Quantity(MEAN + variable.name, title, variable, weights, scale=(lowest, highest))

@@ -3,14 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from slantlab_annotations.articles.columns import article_count, in_use, value_of
 from slantlab_annotations.articles.models import Stage
-from slantlab_annotations.findings.quantities import LabelledArticle, Quantity
+from slantlab_annotations.findings.totals import LabelledArticle
 from slantlab_annotations.labelling.drawing import OTHERS, strata_of
-from slantlab_annotations.labelling.models import Selection
+from slantlab_annotations.labelling.models import Selection, VariableOutcome
 from slantlab_annotations.projects.models import Project
+from slantlab_ml.codebook.variables import Variable
 from slantlab_ml.document import HELD_OUT
 
 
@@ -35,7 +36,7 @@ class Sample:
         return article.key if self.measuring else article.story or article.key
 
 
-def sample_of(project: Project, labelled: list[LabelledArticle], quantity: Quantity) -> Sample:
+def sample_of(project: Project, labelled: list[LabelledArticle], variable: Variable) -> Sample:
     measuring = project.settings.goal == "measure" or project.tickets.filter(selected_by=Selection.SAMPLE).exists()
     sample = Sample(measuring, strata_of(project) if measuring else {"": article_count(project)})
     for article in (article for article in labelled if article.blind):
@@ -45,7 +46,7 @@ def sample_of(project: Project, labelled: list[LabelledArticle], quantity: Quant
             sample.drawn.append(article)
     sample.probabilities = _probabilities(sample)
     if sample.drawn:
-        sample.missing = max(0, _count_due(project, sample, quantity) - len(sample.drawn))
+        sample.missing = max(0, _count_due(project, sample, variable) - len(sample.drawn))
     return sample
 
 
@@ -56,7 +57,7 @@ def _probabilities(sample: Sample) -> dict[str, float]:
     return {stratum: min(1, drawn[stratum] / frame) for stratum, frame in frames.items() if frame > 0}
 
 
-def _count_due(project: Project, sample: Sample, quantity: Quantity) -> int:
+def _count_due(project: Project, sample: Sample, variable: Variable) -> int:
     """A stratum is drawn in the order of its random ranks, so all were due up to the last one that is labelled."""
     reached: dict[str, float] = {}
     for article in sample.drawn:
@@ -64,7 +65,8 @@ def _count_due(project: Project, sample: Sample, quantity: Quantity) -> int:
         reached[stratum] = max(reached.get(stratum, 0), article.random_rank)
     # Naming every stage lets the index by stage and rank serve.
     due = in_use(project).filter(stage__in=Stage.values, lot__lte=max(reached.values()))
-    due = due.exclude(**{f"outcome__imported_{quantity.task}": True})
+    imported = VariableOutcome.objects.filter(article=OuterRef("pk"), variable=variable.name, imported=True)
+    due = due.filter(~Exists(imported))
     if not sample.measuring:
         return due.filter(part__in=HELD_OUT, part_given=False).count()
     in_reach = Q()

@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from slantlab_annotations.formats import archives, peers
+from slantlab_annotations.formats.answer_columns import answer_in, fields_of, match_variables
 from slantlab_annotations.formats.dates import day_comes_first, is_missing
 from slantlab_annotations.formats.parsers import PARSERS
 from slantlab_annotations.formats.peers import brat
@@ -24,6 +27,7 @@ from slantlab_annotations.formats.records import (
     with_labels,
     with_sentences,
 )
+from slantlab_ml.codebook.variables import NO_VARIABLES
 from slantlab_ml.corpora import allsides, basil, biasedsents, hyperpartisan
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
@@ -51,9 +55,11 @@ def read_documents(paths: Iterable[Path], reading: Reading | None = None) -> Ite
 
 def read_placed(paths: Iterable[tuple[Path, str]], reading: Reading) -> Placed:
     """Each path comes with the name that the user knows it by."""
-    check_meanings(reading.choices.labels)
-    if unknown := set(reading.choices.columns) - set(FIELD_NAMES):
-        raise SlantlabError(f"There is no field called {min(unknown)!r}. The fields are {', '.join(FIELD_NAMES)}.")
+    codebook = reading.codebook or NO_VARIABLES
+    check_meanings(reading.choices.labels, codebook)
+    fields = [*FIELD_NAMES, *fields_of(codebook)]
+    if unknown := set(reading.choices.columns) - set(fields):
+        raise SlantlabError(f"There is no field or variable called {min(unknown)!r}. There are {', '.join(fields)}.")
     found = False
     for path, name in paths:
         for placed in _read(path, name, reading, 0):
@@ -152,10 +158,17 @@ def _document(
         raise NoTextError(place, record)
     if len(reading.columns) < 200:
         reading.columns.update(storable(column) for column in record if column[:1] != "\0")
-    document, place = with_sentences(to_document(record, fields, day_first)), f"{name}, {place}"
+    codebook = reading.codebook or NO_VARIABLES
+    columns = match_variables(record, reading.choices, codebook)
+    rest = {name: value for name, value in record.items() if name not in columns.values()} if columns else record
+    document, place = with_sentences(to_document(rest, fields, day_first)), f"{name}, {place}"
+    for field, column in columns.items():
+        if answer := answer_in(storable(record[column]), fields_of(codebook)[field], len(document.sentences)):
+            document.labels = replace(document.known, answers=document.known.answers | answer)
     for marks in record.get(MARKS, ()):
-        made = annotation_of(marks, document, reading.choices.labels, partial(reading.unknown_label, place))
+        made = annotation_of(marks, document, reading.choices.labels, codebook, partial(reading.unknown_label, place))
         made.annotator, made.leaning = storable(made.annotator), storable(made.leaning)
+        made.answers = storable(made.answers)
         document.annotations += [made] if has_labels(made) else []
     if record.get(PREDICTIONS):
         reading.note("prediction set aside", place, "another tool's predictions are not labels")
@@ -165,4 +178,4 @@ def _document(
         )
     if record.get(SUMMARY_ONLY):
         reading.note("summary only", place, "the feed has only a summary of it")
-    return with_labels(document)
+    return with_labels(document, reading.codebook)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.errors import SlantlabError
 
 Record = dict[str, Any]
@@ -27,7 +28,7 @@ MOST_EXAMPLES = 1000  # of a kind
 
 
 class Choices(Struct, forbid_unknown_fields=True, omit_defaults=True):
-    columns: dict[str, str] = {}  # a field, and the column that holds it; "" leaves the field empty
+    columns: dict[str, str] = {}  # a field or a variable, and the column that holds it; "" leaves the field empty
     labels: dict[str, str] = {}  # another tool's label, and what it means here
     dates: Literal["day-first", "month-first"] | None = None
 
@@ -49,6 +50,7 @@ class Reading:
     notes: Notes = field(default_factory=Notes)
     listener: Callable[[str], None] | None = None  # told of each note at once
     columns: Counter[str] = field(default_factory=Counter)  # those met so far
+    codebook: Codebook | None = None  # without one, `answers` pass as they are
 
     def note(self, kind: Kind, place: str, detail: object) -> None:
         self.notes.add(kind, f"{place}: {detail}")

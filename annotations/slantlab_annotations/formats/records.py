@@ -13,6 +13,8 @@ import msgspec
 from slantlab_annotations.formats.dates import is_missing, parse_date
 from slantlab_annotations.formats.reading import Choices, NoArticleError, PlacedError, Record
 from slantlab_ml.checks import LONGEST_TEXT, check_document, check_sentences
+from slantlab_ml.codebook.answers import check_own_variables
+from slantlab_ml.codebook.variables import NO_VARIABLES, Codebook
 from slantlab_ml.document import FIRST_SOURCE, Document, Labels
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.sentences import split_sentences
@@ -56,7 +58,7 @@ def _matched(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dic
     given = {squashed(name): name for name in reversed(names) if squashed(name)}
     taken = {squashed(name) for _, name in chosen}
     aliases = {field: [key for key in map(squashed, usual) if key not in taken] for field, usual in FIELD_NAMES.items()}
-    aliases |= {field: [squashed(name), *aliases[field]] if name else [] for field, name in chosen}
+    aliases |= {field: [squashed(name), *aliases[field]] if name else [] for field, name in chosen if field in aliases}
     found = {field: [given[key] for key in keys if key in given] for field, keys in aliases.items()}
     return {field: names[0] for field, names in found.items() if names}
 
@@ -127,10 +129,13 @@ def with_sentences(document: Document) -> Document:
     return document
 
 
-def with_labels(document: Document) -> Document:
+def with_labels(document: Document, codebook: Codebook | None = None) -> Document:
     """Check what a document came with, and resolve annotations that came without labels."""
     check_document(document)
-    document.labels = document.labels or resolve(document.annotations, document)
+    for labels in filter(None, (document.labels, *document.annotations)):
+        if codebook:
+            check_own_variables(labels, document, codebook)
+    document.labels = document.labels or resolve(document.annotations, document, codebook or NO_VARIABLES)
     return document
 
 

@@ -22,7 +22,7 @@ from slantlab_annotations.projects.api import ProjectName
 
 
 class HowToRead(Input, kw_only=True):
-    columns: dict[str, str] = {}  # a field, and the column that holds it: "" for none, "?" for the usual ones
+    columns: dict[str, str] = {}  # a field or variable, and its column: "" for none, "?" for the usual ones
     labels: dict[str, str] = {}  # another tool's label, and what it means here
     dates: Literal["day-first", "month-first"] | None = None
     start: bool = True  # false only keeps the files and the choices, for a preview

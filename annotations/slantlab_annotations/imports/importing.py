@@ -1,7 +1,7 @@
 """From documents to rows, all or nothing, a batch at a time."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -15,12 +15,14 @@ from slantlab_annotations.formats.records import identity, storable
 from slantlab_annotations.imports.models import Import
 from slantlab_annotations.indexing.jobs import request_grouping
 from slantlab_annotations.jobs.locks import Lock, hold
-from slantlab_annotations.labelling.changes import changing
+from slantlab_annotations.labelling.changes import changing, keep_codebook
 from slantlab_annotations.labelling.leanings import ImportedLeanings
 from slantlab_annotations.labelling.revisions import annotations_in, revise, without_echoes
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.settings import Settings
 from slantlab_annotations.projects.setup import find_or_create_project
+from slantlab_ml.codebook.fields import answers_to
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Annotation, Document
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.progress import Progress, silent
@@ -57,7 +59,7 @@ def import_paths(
 ) -> Import:
     reading, names = reading or Reading(), [storable(str(path)) for path in paths]
     record = project.imports.create(names=names, choices=msgspec.to_builtins(reading.choices))
-    store(record, read_placed(zip(paths, names, strict=True), reading), reading.notes, progress)
+    store(record, zip(paths, names, strict=True), reading, progress)
     return record
 
 
@@ -70,11 +72,13 @@ def create_demo() -> Project:
 
 
 @transaction.atomic
-def store(record: Import, documents: Placed, notes: Notes, progress: Progress) -> Report:
-    project, report, read = record.project, Report(notes=notes), 0
+def store(record: Import, files: Iterable[tuple[Path, str]], reading: Reading, progress: Progress) -> Report:
+    project, report, read = record.project, Report(notes=reading.notes), 0
     hold(Lock.ARTICLES, project.pk)  # imports into one project take turns, while annotators go on
+    keep_codebook(project)
+    reading.codebook = project.codebook
     leanings = ImportedLeanings(project)
-    for batch in _batches(documents):
+    for batch in _batches(read_placed(files, reading)):
         for _, document in batch:
             leanings.note(document)
         _store_batch(record, batch, report)
@@ -123,7 +127,9 @@ def _store_batch(record: Import, batch: Batch, report: Report) -> None:
                 else:
                     known.add(key)
                     report.added += 1
-                    copy.write_row((record.project_id, record.pk, key, place, *_values(document)))
+                    copy.write_row(
+                        (record.project_id, record.pk, key, place, *_values(document, record.project.codebook))
+                    )
     labelled = [(key, *placed) for key, placed in zip(identities, batch, strict=True) if placed[1].labels]
     if labelled:
         _store_labels(record, labelled, report)
@@ -144,19 +150,20 @@ def _store_labels(record: Import, labelled: list[tuple[str, str, Document]], rep
                     raise SlantlabError(
                         "the article is already here with other sentence boundaries, so its labels do not fit"
                     )
-                for annotation in annotations_in(document):
+                for annotation in annotations_in(document, project.codebook):
                     if made.setdefault((key, annotation.annotator), annotation) != annotation:
                         report.notes.add("refused", f"{place}: its labels differ from those of the same article above")
             except SlantlabError as error:
                 raise SlantlabError(f"{place}: {error}.") from error
-        new = without_echoes([(stored[key], annotation) for (key, _), annotation in made.items()])
-        report.annotations += len(revise(new, None))
+        new = without_echoes([(stored[key], annotation) for (key, _), annotation in made.items()], project.codebook)
+        report.annotations += len(revise(new, None, project.codebook))
 
 
-def _values(document: Document) -> tuple[object, ...]:
+def _values(document: Document, codebook: Codebook) -> tuple[object, ...]:
     carried = {name: value for name in ("prediction", "inclusion_probability") if (value := getattr(document, name))}
-    came_labelled = any(label is not None for made in (document.known, *document.annotations) for label in made.bias)
-    if document.annotations and not blind_annotations(document):
+    given = (document.known, *document.annotations) if document.labels else ()
+    came_labelled = any(all(answers_to(own, made) for own in codebook.essential or [codebook.bias]) for made in given)
+    if document.annotations and not blind_annotations(document, codebook):
         document.part = "train"  # a label made beside a suggestion cannot score a model
     return (
         document.id,

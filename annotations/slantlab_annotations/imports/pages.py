@@ -1,7 +1,8 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
-from slantlab_annotations.formats.peers.marks import LEANING, MEANINGS
+from slantlab_annotations.formats.answer_columns import fields_of
+from slantlab_annotations.formats.peers.marks import MEANINGS
 from slantlab_annotations.formats.read import SUFFIXES
 from slantlab_annotations.formats.records import FIELD_NAMES
 from slantlab_annotations.http import Paging
@@ -22,15 +23,16 @@ def one_import(access: Access, key: int) -> HttpResponse:
         notes = state.report.notes if state.report else None
         kinds = [(kind, count, notes.examples[kind]) for kind, count in notes.counts.items()] if notes else []
         return access.page("imports/report.html", record=record, state=state, kinds=kinds)
+    codebook = access.project.codebook
     preview = api.preview_import(access, key)
     return access.page(
         "imports/preview.html",
         record=record,
         preview=preview,
-        fields=[(field, preview.fields.get(field, "")) for field in FIELD_NAMES],
+        fields=[(field, preview.fields.get(field, "")) for field in (*FIELD_NAMES, *fields_of(codebook))],
         labels=[
             (label, state.choices.labels.get(label, "")) for label in (*state.choices.labels, *preview.unknown_labels)
         ],
-        meanings=[*MEANINGS, *(LEANING + label for label in access.project.settings.leaning_labels)],
+        meanings=[*MEANINGS, *(f"{own.name}:{option}" for own in codebook.coded[1:] for option in own.rules.options)],
         dates=state.choices.dates,
     )

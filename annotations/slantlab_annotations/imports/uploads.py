@@ -15,6 +15,7 @@ from django.db import transaction
 from django.db.models.functions import Now
 from msgspec import Struct
 
+from slantlab_annotations.formats.answer_columns import match_variables
 from slantlab_annotations.formats.peers import brat
 from slantlab_annotations.formats.read import read_placed
 from slantlab_annotations.formats.reading import Choices, Reading
@@ -67,6 +68,7 @@ def keep_uploads(project: Project, uploads: Sequence["UploadedFile[bytes]"], cho
 
 def preview(record: Import) -> Preview:
     reading, found, problem = Reading(msgspec.convert(record.choices, Choices)), [], None
+    reading.codebook = record.project.codebook
     try:
         with closing(_files(record)) as files:
             for _, document in islice(read_placed(files, reading), _PREVIEWED):
@@ -76,7 +78,8 @@ def preview(record: Import) -> Preview:
                 )
     except SlantlabError as error:
         problem = str(error)
-    fields, notes = match_fields(reading.columns, reading.choices), reading.notes
+    notes, fields = reading.notes, match_fields(reading.columns, reading.choices)
+    fields = fields | match_variables(reading.columns, reading.choices, reading.codebook)
     return Preview(found[:_SHOWN], list(reading.columns), fields, notes.unknown_labels, notes.counts, problem)
 
 
@@ -85,7 +88,7 @@ def import_uploads(job: Job, progress: Progress) -> str:
     if record.report is None:
         reading = Reading(msgspec.convert(record.choices, Choices))
         with transaction.atomic(), closing(_files(record)) as files:
-            store(record, read_placed(files, reading), reading.notes, progress)
+            store(record, files, reading, progress)
             runner.hold_turn(job)
     discard(record)
     return str(msgspec.convert(record.report, Report))

@@ -1,5 +1,6 @@
 """PostgreSQL's advisory locks, which end with their holder's connection."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
@@ -11,11 +12,27 @@ class Lock(IntEnum):
     ARTICLES = 1  # of a project, while they are added or regrouped
     ANALYSIS = 2  # of an article
     MIGRATIONS = 3
+    CODEBOOK = 4  # of a project: shared by whatever stores answers, and held alone to change it
 
 
 def hold(lock: Lock, key: int) -> None:
     """Until the transaction ends."""
     _ask("pg_advisory_xact_lock", lock, key)
+
+
+def share(lock: Lock, key: int) -> None:
+    """Until the transaction ends."""
+    _ask("pg_advisory_xact_lock_shared", lock, key)
+
+
+def hold_if_free(lock: Lock, key: int, seconds: float) -> bool:
+    """Until the transaction ends. It keeps trying rather than queue, which would stop everyone who shares the lock."""
+    deadline = time.monotonic() + seconds
+    while not _ask("pg_try_advisory_xact_lock", lock, key):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
 
 
 @contextmanager

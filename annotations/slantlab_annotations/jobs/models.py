@@ -18,6 +18,8 @@ class Kind(models.TextChoices):
     COMPARISON = "comparison"
     SNAPSHOT = "snapshot"
     REPORT = "report"
+    RECOUNT = "recount"
+    COLUMN = "column", "Answers from a column"
 
 
 class Status(models.TextChoices):
@@ -35,6 +37,7 @@ QUEUES = {
     Kind.ANALYSIS: "bulk",
     **dict.fromkeys((Kind.TRAINING, Kind.TEST, Kind.COMPARISON), "training"),
     **dict.fromkeys((Kind.IMPORT, Kind.GROUPING, Kind.SEARCH, Kind.SNAPSHOT, Kind.REPORT), "data"),  # needs no model
+    **dict.fromkeys((Kind.RECOUNT, Kind.COLUMN), "data"),
 }
 
 

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from slantlab_annotations.articles.search import having
 from slantlab_annotations.http import Input, Page, Paging, paged
 from slantlab_annotations.labelling import comments, queue, saving
-from slantlab_annotations.labelling.models import FINISHED, Annotation, Assignment
+from slantlab_annotations.labelling.models import FINISHED, Annotation, Assignment, State
 from slantlab_annotations.labelling.work import Saved, Work, own_assignment, saved_state, title_for_annotator, work_of
 from slantlab_annotations.projects.access import ANNOTATE, Access, allow
 
@@ -23,7 +23,7 @@ class WhichWork(Paging):
 class OwnWork(Struct):
     id: int
     title: str
-    state: str  # open, skipped, submitted, reopened, or revising: changed since it was submitted
+    state: str  # open, skipped, submitted, reopened (also for a new question), or revising: changed since submitting
     created_at: datetime
 
 
@@ -50,7 +50,8 @@ def list_assignments(access: Access, query: WhichWork) -> Page[OwnWork]:
 
     def summary(row: Assignment) -> OwnWork:
         title = title_for_annotator(access.project, row.article.document(), str(row.article))
-        return OwnWork(row.pk, title, "revising" if row.has_unsubmitted_changes else row.state, row.created_at)
+        state = State.REOPENED.value if row.owed else "revising" if row.has_unsubmitted_changes else row.state
+        return OwnWork(row.pk, title, state, row.created_at)
 
     return paged(access.request, own, query, summary, "-id")
 
@@ -84,14 +85,14 @@ def history(access: Access, key: int) -> list[Revision]:
     return [
         Revision(row.revision, row.created_at, saving.Decisions(**{name: getattr(made, name) for name in fields}))
         for row in rows
-        for made in [row.unpacked()]
+        for made in [row.unpacked(access.project.codebook)]
     ]
 
 
 @allow(ANNOTATE)
 @transaction.atomic
 def skip(access: Access, key: int, body: Skip) -> None:
-    """Leave the article to others. The reviewers are told."""
+    """Leave the article, or the new questions about it, to others. The reviewers are told."""
     if saving.skip(own_assignment(access, key)):
         text = f"Skipped: {body.reason}" if body.reason.strip() else "Skipped without a reason."
         comments.comment(access, key, comments.NewComment(text=text, flag=True))

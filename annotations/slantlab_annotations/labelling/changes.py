@@ -9,13 +9,15 @@ from django.db.models import F, Func, IntegerField, QuerySet
 from django.db.models.functions import Coalesce, NullIf
 
 from slantlab_annotations.articles.models import Article, Stage
-from slantlab_annotations.labelling.models import COUNTED, Annotation, Candidate, Outcome
-from slantlab_annotations.labelling.outcomes import outcome_of
+from slantlab_annotations.jobs.locks import Lock, share
+from slantlab_annotations.labelling.late_questions import refresh_owed
+from slantlab_annotations.labelling.models import COUNTED, Annotation, Candidate, Outcome, VariableOutcome
+from slantlab_annotations.labelling.outcomes import outcomes_of
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_annotations.projects.models import Project
+from slantlab_ml.codebook.variables import Codebook
 
 _DERIVED = [field.name for field in Outcome._meta.fields if field.name not in ("article", "project", "gold")]
-_AT_ONCE = 500
 
 
 @contextmanager
@@ -26,6 +28,7 @@ def changing(project: Project, keys: Collection[int], *, sentences: bool = False
     """
     articles = Article.objects.filter(pk__in=keys)
     with transaction.atomic():
+        keep_codebook(project)
         if sentences:
             project.lock()  # first, as the queue takes it, and so that nobody is handed an article halfway
         list(articles.select_for_update(no_key=True).order_by("pk").values_list("pk"))
@@ -35,17 +38,14 @@ def changing(project: Project, keys: Collection[int], *, sentences: bool = False
             Prediction.objects.filter(pk__in=keys).delete()
             Candidate.objects.filter(pk__in=keys).delete()
             project.articles_changed()
-        _refresh_outcomes(keys)
+        _refresh_outcomes(keys, project.codebook)
+        refresh_owed(project, keys)
 
 
-def refresh_stale_projects() -> None:
-    """After an upgrade. It takes up again where it was stopped, since a project stays marked until it is done."""
-    for project in Project.objects.filter(outcomes_stale=True):
-        keys = list(project.outcomes.order_by("pk").values_list("pk", flat=True))
-        for start in range(0, len(keys), _AT_ONCE):
-            with changing(project, keys[start : start + _AT_ONCE]):
-                pass
-        Project.objects.filter(pk=project.pk).update(outcomes_stale=False)
+def keep_codebook(project: Project) -> None:
+    """Reads the project's codebook afresh, and keeps it from changing until the transaction ends."""
+    share(Lock.CODEBOOK, project.pk)
+    project.reload_settings()
 
 
 def _refresh_sizes(articles: QuerySet[Article]) -> None:
@@ -56,12 +56,15 @@ def _refresh_sizes(articles: QuerySet[Article]) -> None:
     articles.update(size=Coalesce(NullIf(everything - length("not_content"), 0), everything))
 
 
-def _refresh_outcomes(keys: Collection[int]) -> None:
+def _refresh_outcomes(keys: Collection[int], codebook: Codebook) -> None:
     rows = defaultdict[int, list[Annotation]](list)
     for row in Annotation.objects.filter(COUNTED, article__in=keys):
         rows[row.article_id].append(row)
-    outcomes = [outcome_of(article, rows[article.pk]) for article in Article.objects.filter(pk__in=rows)]
+    found = [outcomes_of(article, rows[article.pk], codebook) for article in Article.objects.filter(pk__in=rows)]
+    outcomes = [outcome for outcome, _ in found]
     Outcome.objects.bulk_create(outcomes, update_conflicts=True, unique_fields=["article"], update_fields=_DERIVED)
+    VariableOutcome.objects.filter(article__in=rows).delete()
+    VariableOutcome.objects.bulk_create([own for _, by_variable in found for own in by_variable])
     # Labels can arrive in a later file than their article did.
-    came_labelled = [outcome.pk for outcome in outcomes if outcome.judged and outcome.article.stage == Stage.FRESH]
+    came_labelled = [outcome.pk for outcome in outcomes if outcome.labelled and outcome.article.stage == Stage.FRESH]
     Article.objects.filter(pk__in=came_labelled).update(stage=Stage.CAME_LABELLED)

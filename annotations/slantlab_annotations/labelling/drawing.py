@@ -94,7 +94,7 @@ def _draw_for_sample(project: Project) -> Ticket | None:
         firsts = (in_stratum(project, strata, stratum).filter(undrawn, stage=stage).order_by("lot") for stage in Stage)
         if found := [row for first in firsts for row in first.values_list("lot", "pk")[:1]]:
             article = min(found)[1]
-            labelled = Outcome.objects.filter(pk=article, bias_is_blind=True, imported_bias=False).exists()
+            labelled = Outcome.objects.filter(pk=article, blind=True, imported=False).exists()
             ticket = issue_ticket(project, article, Selection.SAMPLE, blind=True, stratum=stratum, done=labelled)
             sample.filter(stratum=stratum).update(probability=min(1, (drawn.get(stratum, 0) + 1) / strata[stratum]))
             return ticket

@@ -27,7 +27,7 @@ _ITS_ANNOTATIONS = Annotation.objects.filter(COUNTED, article=OuterRef("pk"))
 HAS_SCORES = (
     Q(prediction__isnull=False)
     | Q(carried__has_key="prediction")
-    | Q(Exists(_ITS_ANNOTATIONS.exclude(content__suggested=[])))
+    | Q(Exists(_ITS_ANNOTATIONS.filter(~Q(content__suggested=[]) | Q(content__suggested_answers__gt={}))))
 )
 
 
@@ -67,11 +67,11 @@ def may_label_blind(access: Access) -> Q:
         return NO_ARTICLE
     settings = access.project.settings
     own = Assignment.objects.filter(user=access.user, article=OuterRef("pk"))
-    unfinished = Exists(own.filter(Q(blind=True) | Q(state=State.OPEN)).exclude(state=State.SUBMITTED))
+    unfinished = Exists(own.filter(Q(blind=True) | Q(state=State.OPEN)).exclude(state=State.SUBMITTED, owed=[]))
     open_to_them = Q(round=None) | Q(round__members=access.user)
     awaited = Exists(Ticket.objects.filter(open_to_them, article=OuterRef("pk"), blind=True, done=False))
     # The measuring sample draws from all articles, and needs labels for any that has no blind ones yet.
-    undrawn = Q(~Exists(Outcome.objects.filter(pk=OuterRef("pk"), bias_is_blind=True)))
+    undrawn = Q(~Exists(Outcome.objects.filter(pk=OuterRef("pk"), blind=True)))
     if settings.goal == "train":
         undrawn &= ~Q(stage=Stage.DRAWN)
         if not settings.blind_share:
@@ -135,4 +135,4 @@ def withhold_unrevealed(access: Access, documents: dict[int, document.Document])
 
 def _without_flags(made: document.Annotation) -> document.Annotation:
     earlier = _without_flags(made.blind_submission) if made.blind_submission else UNSET
-    return replace(made, suggested=[], suggested_leaning=None, blind_submission=earlier)
+    return replace(made, suggested=[], suggested_leaning=None, suggested_answers={}, blind_submission=earlier)

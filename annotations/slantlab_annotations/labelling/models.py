@@ -10,6 +10,8 @@ from slantlab_annotations.predictions.packing import unpack
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.versions.models import ModelVersion
 from slantlab_ml import document
+from slantlab_ml.codebook.answers import as_named_now, prediction_as_named_now
+from slantlab_ml.codebook.variables import Codebook
 
 
 class Selection(models.TextChoices):
@@ -122,6 +124,8 @@ class Assignment(models.Model):
     submitted_revision = models.PositiveIntegerField(null=True)
     writer = models.CharField(max_length=40, default="")  # the tab that saved last, and which of its saves that was
     sequence = models.BigIntegerField(default=0)
+    asked_under = models.PositiveIntegerField(default=0)  # the codebook's version when the person last finished it
+    owed = ArrayField(models.TextField(), default=list)  # the variables that were added since, and wait for answers
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["article", "user"], name="nobody_gets_an_article_twice")]
@@ -136,7 +140,7 @@ class Assignment(models.Model):
 
     @property
     def predicted(self) -> document.Prediction | None:
-        return unpack(self.prediction) if self.prediction else None
+        return prediction_as_named_now(unpack(self.prediction), self.project.codebook) if self.prediction else None
 
     @property
     def shown(self) -> document.Prediction | None:
@@ -185,8 +189,8 @@ class Annotation(models.Model):
     def __str__(self) -> str:
         return f"{self.author} on article {self.article_id}"
 
-    def unpacked(self) -> document.Annotation:
-        return msgspec.convert(self.content, document.Annotation)
+    def unpacked(self, codebook: Codebook) -> document.Annotation:
+        return as_named_now(msgspec.convert(self.content, document.Annotation), codebook)
 
 
 COUNTED = Q(current=True, counts=True)
@@ -198,22 +202,14 @@ class Outcome(models.Model):
     article = models.OneToOneField(Article, models.CASCADE, primary_key=True, related_name="outcome")
     project = models.ForeignKey(Project, models.CASCADE, related_name="outcomes")
     people = models.PositiveIntegerField()
-    judged = models.PositiveIntegerField()  # sentences with a resolved label
-    biased = models.PositiveIntegerField()
-    leaning = models.TextField()
     disputes = models.PositiveIntegerField()  # that wait for a reviewer
     adjudicated = models.BooleanField()  # it has a ruling, and no dispute waits
     gold = models.BooleanField(default=False)
 
-    # For findings: the mean votes of the blind annotations or, where those have none, of all.
-    votes_judged = models.FloatField(null=True)  # sentences
-    votes_biased = models.FloatField(null=True)
-    votes_own_voice = models.FloatField(null=True)
-    votes_leaning = models.JSONField(null=True)  # each label's share
-    bias_is_blind = models.BooleanField(default=False)
-    leaning_is_blind = models.BooleanField(default=False)
-    imported_bias = models.BooleanField()  # its blind labels came in a file
-    imported_leaning = models.BooleanField()
+    # These go by the codebook's essential variables.
+    labelled = models.BooleanField(default=False)  # each has a resolved answer
+    blind = models.BooleanField(default=False)  # each has blind votes
+    imported = models.BooleanField(default=False)  # some of those came in a file
 
     class Meta:
         indexes = [
@@ -225,6 +221,31 @@ class Outcome(models.Model):
 
     def __str__(self) -> str:
         return f"outcome of article {self.article_id}"
+
+
+class VariableOutcome(models.Model):
+    """What an article's answers to one variable come to. Filters and findings read nothing else of them."""
+
+    article = models.ForeignKey(Article, models.CASCADE, related_name="variable_outcomes", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="variable_outcomes", db_index=False)
+    variable = models.TextField()
+    judged = models.PositiveIntegerField()  # sentences with a resolved answer; for an article variable, 1 at most
+    counts = models.JSONField()  # of those, how many have each option
+    confusions = ArrayField(models.TextField())  # the pairs of options that two people chose in each other's place
+
+    # The `MeanVotes` of the blind annotations or, where those have none, of all. Null if too little is answered.
+    size = models.FloatField(null=True)
+    votes = models.JSONField(null=True)
+    own_voice_votes = models.JSONField(null=True)
+    blind = models.BooleanField()
+    imported = models.BooleanField()  # its blind answers came in a file
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["article", "variable"], name="one_outcome_per_variable")]
+        indexes = [models.Index(fields=["project", "variable"], name="outcomes_by_variable")]
+
+    def __str__(self) -> str:
+        return f"{self.variable} of article {self.article_id}"
 
 
 class Comment(models.Model):

@@ -15,9 +15,12 @@ from slantlab_annotations.jobs.models import Job, Kind
 from slantlab_annotations.jobs.queue import request_job
 from slantlab_annotations.labelling.models import Candidate
 from slantlab_annotations.predictions import analysis
+from slantlab_annotations.predictions.packing import unpack
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.versions.models import ModelVersion
 from slantlab_annotations.versions.store import load_serving, serving_version
+from slantlab_ml.codebook.answers import prediction_as_named_now
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.progress import Progress
 
 if TYPE_CHECKING:
@@ -54,7 +57,7 @@ def select(job: Job, progress: Progress) -> str | None:
         else:
             with held(Lock.ANALYSIS, key):
                 article = Article.objects.get(pk=key)
-                analysis.attempted(article, version, partial(_add, article, version, bundle))
+                analysis.attempted(article, version, partial(_add, article, version, bundle, project.codebook))
         if time.monotonic() > deadline:
             _rank(project, version)
             return None
@@ -77,13 +80,15 @@ def _waiting(project: Project, version: ModelVersion) -> list[int]:
     return list(others.order_by("lot").values_list("pk", flat=True)[: max(0, size - pool.count())])
 
 
-def _add(article: Article, version: ModelVersion, bundle: "Bundle") -> None:
+def _add(article: Article, version: ModelVersion, bundle: "Bundle", codebook: Codebook) -> None:
     from slantlab_ml.select.signals import signals_of_article  # torch, which the web process must not load
 
     document = article.document()
-    if not version.predictions.filter(pk=article.pk).exists():
-        analysis.store(article, version, bundle.analyze(document), bundle)
-    signals = signals_of_article(bundle, document)
+    if packed := version.predictions.filter(pk=article.pk).values_list("packed", flat=True).first():
+        prediction = unpack(packed)
+    else:
+        analysis.store(article, version, prediction := bundle.analyze(document), bundle)
+    signals = signals_of_article(bundle, document, prediction_as_named_now(prediction, codebook), codebook)
     Candidate(
         article=article,
         project_id=article.project_id,

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Now
+from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from slantlab_annotations.accounts.models import User
@@ -12,19 +13,23 @@ from slantlab_annotations.labelling.drawing import chance, draw_ticket
 from slantlab_annotations.labelling.exposure import seen_by
 from slantlab_annotations.labelling.models import CHECKS, FINISHED, Annotation, Assignment, Selection, State, Ticket
 from slantlab_annotations.predictions.models import Prediction
+from slantlab_annotations.predictions.packing import unpack
 from slantlab_annotations.projects.models import Project
+from slantlab_ml.codebook.answers import prediction_as_named_now
+from slantlab_ml.codebook.variables import Codebook
 
 LEASE = timedelta(hours=2)
+_MOST_UNFINISHED = 50  # to look through; a late question can bring back thousands
 HOLDS_A_PLACE = Q(state__in=FINISHED) | Q(state=State.OPEN, expires_at__gt=Now())
 
 
 @transaction.atomic
 def next_assignment(project: Project, user: User) -> Assignment | None:
-    """Unfinished work, then rounds, then articles that wait for another person, then a new one."""
+    """Unfinished work, then late questions, then rounds, then articles that wait for another person, then a new one."""
     project.lock()  # two people who ask at once must not take the same place
     own = project.assignments.filter(user=user)
-    unfinished = own.filter(state__in=[State.OPEN, State.REOPENED], article__withdrawn=False).order_by("id")
-    for assignment in unfinished:
+    unfinished = own.filter(Q(state__in=[State.OPEN, State.REOPENED]) | ~Q(owed=[]), article__withdrawn=False)
+    for assignment in unfinished.order_by(Exact(F("state"), State.SUBMITTED), "id")[:_MOST_UNFINISHED]:
         # With its lease run out and nothing to lose, its place may have gone to another.
         kept = assignment.draft or not assignment.ticket_id or assignment.expires_at > timezone.now()
         if kept or _with_room(project.tickets.filter(pk=assignment.ticket_id or 0)).exists():
@@ -65,8 +70,14 @@ def _assign(project: Project, user: User, article: int, ticket: Ticket | None) -
         user=user,
         ticket=ticket,
         selected_by=ticket.selected_by if ticket else Selection.GOLD,
-        blind=not ticket or ticket.blind or not packed,
+        blind=not ticket or ticket.blind or not (packed and _has_suggestions(packed, project.codebook)),
         version_id=version,
         prediction=packed,
         expires_at=timezone.now() + LEASE,
     )
+
+
+def _has_suggestions(packed: bytes | memoryview, codebook: Codebook) -> bool:
+    """A project that asks only its own questions is blind until the model has learnt one of them."""
+    asks_a_built_in = codebook.asks("bias") or codebook.asks("leaning") or codebook.asks("events")
+    return asks_a_built_in or bool(prediction_as_named_now(unpack(packed), codebook).answers)

@@ -71,7 +71,7 @@ def create_round(access: Access, body: NewRound) -> RoundState:
     if project.rounds.filter(name=body.name).exists():
         raise ConflictError(f"There is already a round called {body.name!r}.")
     if practice := body.kind == "practice":
-        settled = Q(outcome__adjudicated=True) | Q(outcome__imported_bias=True)
+        settled = Q(outcome__adjudicated=True) | Q(outcome__imported=True)
         had = Assignment.objects.filter(article=OuterRef("pk"), user__in=members)
         suitable, kind = (
             in_use(project).filter(settled, ~Exists(had)),
@@ -110,7 +110,7 @@ def close_round(access: Access, key: int) -> None:
     unbegun.delete()
     tickets.update(done=True)
     articles.filter(tickets=None).update(stage=Stage.FRESH)
-    articles.filter(tickets=None, outcome__judged__gt=0).update(stage=Stage.CAME_LABELLED)
+    articles.filter(tickets=None, outcome__labelled=True).update(stage=Stage.CAME_LABELLED)
 
 
 def still_due(project: Project) -> QuerySet[Ticket]:

@@ -1,5 +1,7 @@
 """What an annotator is given to work on. Pages and the API both send exactly this."""
 
+from typing import Any
+
 import msgspec
 from django.shortcuts import get_object_or_404
 from msgspec import Struct
@@ -7,10 +9,12 @@ from msgspec.structs import replace
 
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.labelling.exposure import has_seen
-from slantlab_annotations.labelling.models import COUNTED, FINISHED, Assignment, Selection
-from slantlab_annotations.labelling.saving import Draft, submitted
+from slantlab_annotations.labelling.models import COUNTED, FINISHED, Assignment, Selection, State
+from slantlab_annotations.labelling.saving import Draft, accepted_in, draft_of, submitted
 from slantlab_annotations.projects.access import Access
 from slantlab_annotations.projects.models import Project
+from slantlab_ml.codebook.fields import as_values, predicted_answers
+from slantlab_ml.codebook.variables import Codebook, Variable
 from slantlab_ml.document import Document, Prediction, Span
 from slantlab_ml.events.key_relations import shown_first
 from slantlab_ml.quotations import quoted_sentences
@@ -22,6 +26,7 @@ from slantlab_ml.study.resolution import resolve
 class Feedback(Struct):
     bias: list[bool | None]
     leaning: str | None
+    answers: dict[str, Any]
 
 
 class Saved(Struct):
@@ -41,6 +46,9 @@ class Work(Saved):
     sentences: list[Span]
     not_content: list[int]
     quoted: list[bool]
+    variables: list[Variable]  # the project's own, with the retired ones, whose answers a draft must keep
+    owed: list[str]  # if you have finished it: the variables that were added since, which are all that is asked now
+    ask_bias: bool
     leaning_labels: list[str]  # none if the project does not ask
     ask_details: bool
     graph_review: bool
@@ -49,10 +57,12 @@ class Work(Saved):
     why: str
     seen_elsewhere: bool  # it was meant to be blind, but you have been shown its scores or others' answers
     prediction: Prediction | None
+    suggested_answers: dict[str, Any]
     doubtful: list[int]
     edges_to_check: list[int]
     draft: Draft | None
-    accepted_suggestions: bool  # in what was submitted
+    accepted_suggestions: bool  # for bias, in what was submitted
+    accepted_for: list[str]  # all the variables for which you did
     writer: str
     sequence: int
     unread: int  # threads with news for you
@@ -74,7 +84,7 @@ def title_for_annotator(project: Project, document: Document, title: str) -> str
 
 def saved_state(assignment: Assignment) -> Saved:
     practised = assignment.selected_by == Selection.PRACTICE and assignment.state in FINISHED
-    feedback = _feedback(assignment.article) if practised else None
+    feedback = _feedback(assignment.article, assignment.project.codebook) if practised else None
     return Saved(assignment.revision, assignment.submitted_revision, assignment.state, feedback)
 
 
@@ -82,7 +92,10 @@ def work_of(assignment: Assignment, unread: int) -> Work:
     project, article, shown = assignment.project, assignment.article.document(), assignment.shown
     settings, told = project.settings, shown or assignment.selected_by in (Selection.PRACTICE, Selection.ROUND)
     if shown:
-        shown = _for_the_workbench(shown, article, settings.graph_review)
+        shown = _for_the_workbench(shown, article, project.codebook)
+    owed = assignment.owed if assignment.state == State.SUBMITTED else []
+    if owed:
+        settings = replace(settings, ask_bias=False, ask_leaning=False, ask_details=False, graph_review=False)
     earlier = submitted(assignment) if assignment.state in FINISHED else None
     return Work(
         **msgspec.structs.asdict(saved_state(assignment)),
@@ -93,31 +106,48 @@ def work_of(assignment: Assignment, unread: int) -> Work:
         sentences=article.sentences,
         not_content=sorted(set(range(len(article.sentences))) - set(article.content_sentences)),
         quoted=quoted_sentences(article),
+        variables=project.codebook.variables,
+        owed=owed,
+        ask_bias=settings.ask_bias,
         leaning_labels=settings.leaning_labels if settings.ask_leaning else [],
-        ask_details=settings.ask_details,
+        ask_details=settings.ask_details and settings.ask_bias,
         graph_review=settings.graph_review,
-        guidelines=project.guidelines.values_list("version", flat=True).latest("version"),
+        guidelines=project.guidelines_version,
         selected_by=assignment.selected_by if told else None,
         why=Selection(assignment.selected_by).label if told else "",
         seen_elsewhere=assignment.blind and has_seen(assignment),
         prediction=shown,
-        doubtful=doubtful_sentences(shown.bias, shown.threshold) if shown else [],
+        suggested_answers=_suggested_answers(shown, article, project.codebook) if shown else {},
+        doubtful=doubtful_sentences(shown.bias, shown.threshold) if shown and settings.ask_bias else [],
         edges_to_check=edges_to_check(article, shown) if shown else [],
-        draft=msgspec.convert(assignment.draft, Draft) if assignment.draft else None,
+        draft=draft_of(assignment),
         accepted_suggestions=bool(earlier and earlier.untouched),
+        accepted_for=accepted_in(earlier) if earlier else [],
         writer=assignment.writer,
         sequence=assignment.sequence,
         unread=unread,
     )
 
 
-def _for_the_workbench(made: Prediction, article: Document, with_graph: bool) -> Prediction:
-    if with_graph:
-        return replace(made, edus=[], tree=[], key_relations=shown_first(article, made))
+def _for_the_workbench(made: Prediction, article: Document, codebook: Codebook) -> Prediction:
+    made = replace(made, edus=[], tree=[])
+    if not codebook.asks("bias"):
+        made = replace(made, bias=[], reasons=[])
+    if codebook.asks("events"):
+        return replace(made, key_relations=shown_first(article, made))
     no_graph: dict[str, list[object]] = {name: [] for name in Prediction.GRAPH_FIELDS}
-    return replace(made, edus=[], tree=[], **no_graph)
+    return replace(made, **no_graph)
 
 
-def _feedback(article: Article) -> Feedback | None:
-    labels = resolve([row.unpacked() for row in article.annotations.filter(COUNTED)], article.document())
-    return Feedback(labels.bias, labels.leaning) if labels else None
+def _suggested_answers(made: Prediction, article: Document, codebook: Codebook) -> dict[str, Any]:
+    return {
+        variable.name: as_values(variable, answers, len(article.sentences))
+        for variable in codebook.learnable
+        if (answers := predicted_answers(variable, made))
+    }
+
+
+def _feedback(article: Article, codebook: Codebook) -> Feedback | None:
+    annotations = [row.unpacked(codebook) for row in article.annotations.filter(COUNTED)]
+    labels = resolve(annotations, article.document(), codebook)
+    return Feedback(labels.bias, labels.leaning, labels.answers) if labels else None

@@ -14,12 +14,14 @@ from slantlab_annotations.indexing.jobs import request_grouping
 from slantlab_annotations.labelling.leanings import checked_labels
 from slantlab_annotations.labelling.models import Selection
 from slantlab_annotations.labelling.pool import request_selection
+from slantlab_annotations.labelling.recounting import follow_codebook
 from slantlab_annotations.projects.access import ENTER, MANAGE, Access, allow
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.settings import Settings
 from slantlab_annotations.projects.setup import store_settings
 from slantlab_annotations.training.automatic import set_schedule
 from slantlab_annotations.versions.store import delete_if_unused
+from slantlab_ml.codebook.checks import check_codebook
 from slantlab_ml.errors import SlantlabError
 
 if TYPE_CHECKING:
@@ -56,7 +58,10 @@ def change_settings(access: Access, body: SettingsChange) -> Settings:
             raise SlantlabError("The held-out share is fixed once labelling or training has begun.")
         project.articles.filter(outcome=None, part_given=False).update(part="", group=None)
         request_grouping(project)
+    codebook = project.codebook
     store_settings(project, new)
+    check_codebook(project.codebook)
+    follow_codebook(project, codebook)
     set_schedule(project, new.retrain_schedule)
     if (new.strategy, new.goal) != (old.strategy, old.goal):
         request_selection(project)

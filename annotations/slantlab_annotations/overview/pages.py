@@ -19,12 +19,13 @@ from slantlab_annotations.labelling.comments import unread_threads, visible_thre
 from slantlab_annotations.labelling.exposure import HAS_SCORES, answered_by_others, may_label_blind, seen_by
 from slantlab_annotations.labelling.models import FINISHED
 from slantlab_annotations.overview import status
-from slantlab_annotations.overview.reading import sentences_of
+from slantlab_annotations.overview.reading import answers_in, sentences_of
 from slantlab_annotations.overview.story import story_of
 from slantlab_annotations.predictions.outline import outline
 from slantlab_annotations.projects.access import ENTER, MANAGE, READ_DATA, Access, allow, visible_projects
 from slantlab_annotations.projects.settings import Settings
 from slantlab_annotations.review.adjudication import waiting
+from slantlab_ml.codebook.variables import Codebook
 
 MOST_MATCHES = 10_000  # matches, so that a common word does not make the page read the whole project
 
@@ -112,9 +113,14 @@ def articles(access: Access, query: BrowsingBlind) -> HttpResponse:
             "-score": "highest score",
             "score": "lowest score",
         },
-        labels=["biased", "not biased", *access.project.settings.leaning_labels],
+        labels=_labels(access.project.codebook),
         indexing=query.q and access.project.jobs.filter(ACTIVE, kind__in=[Kind.GROUPING, Kind.SEARCH]).exists(),
     )
+
+
+def _labels(codebook: Codebook) -> list[str]:
+    built_in = [option for own in codebook.asked if own.is_built_in for option in own.rules.options]
+    return [*built_in, *(f"{own.name}:{option}" for own in codebook.variables for option in own.rules.options)]
 
 
 def _matches(access: Access, query: BrowsingBlind, page: Page[datasets.ArticleSummary]) -> int:
@@ -139,6 +145,8 @@ def article(access: Access, key: int) -> HttpResponse:
         may_label_blind=may_label_blind(access),
     ).get(pk=key)
     prediction, story = document.prediction, story_of(document)
+    codebook = access.project.codebook
+    answers = answers_in(document, codebook)
     return access.page(
         "overview/article.html",
         article=row,
@@ -146,7 +154,10 @@ def article(access: Access, key: int) -> HttpResponse:
         explainable=not (vars(row)["scores_hidden"] or vars(row)["may_label_blind"]),
         outcome=getattr(row, "outcome", None),
         story=story,
-        sentences=sentences_of(document, story.edges),
+        sentences=sentences_of(
+            document, story.edges if codebook.asks("events") or codebook.asks("bias") else [], answers
+        ),
+        answers=answers.get(None),
         leaning=list((prediction.leaning or {}).items()) if prediction else [],
         tree=outline(prediction.tree, [{"text": document.quote(edu)} for edu in prediction.edus]) if prediction else [],
         related=access.project.articles.filter(group=row.group or 0)

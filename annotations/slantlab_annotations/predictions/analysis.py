@@ -24,6 +24,8 @@ from slantlab_annotations.projects.summaries import recall, remember
 from slantlab_annotations.versions.models import ModelVersion
 from slantlab_annotations.versions.store import load_serving, serving_version
 from slantlab_ml import document
+from slantlab_ml.codebook.fields import probabilities_of
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.progress import Progress
 from slantlab_ml.quotations import quoted_sentences
 
@@ -118,7 +120,6 @@ def store(article: Article, version: ModelVersion, made: document.Prediction, bu
     if not unchanged.select_for_update(no_key=True).values("pk"):
         return
     read = article.document()
-    digest, manifest = read.content().wording_digest, bundle and bundle.manifest
     Prediction(
         article=article,
         project_id=article.project_id,
@@ -126,14 +127,23 @@ def store(article: Article, version: ModelVersion, made: document.Prediction, bu
         packed=pack(replace(made, model=str(version))),
         flagged=sum(made.flags),
         rate=sum(made.bias) / article.size,
-        total=sum(made.bias),
-        own_voice_total=sum(
-            score for score, quoted in zip(made.bias, quoted_sentences(read), strict=True) if not quoted
-        ),
-        leaning=list(made.leaning.values()) if made.leaning else None,
-        learnt_bias=bool(manifest and digest in manifest.bias.seen),
-        learnt_leaning=bool(manifest and digest in manifest.leaning.seen),
+        totals=_totals(version, made, read),
+        learnt=bundle.trained_on(read) if bundle else [],
     ).save()
+
+
+def _totals(version: ModelVersion, made: document.Prediction, read: document.Document) -> list[float]:
+    quoted = quoted_sentences(read)
+    variables = Codebook(variables=[card.variable for card in version.cards]).everything
+    probabilities = {variable.name: probabilities_of(variable, made) for variable in variables}
+    return [
+        sum(
+            own.get(output.option, 0.0)
+            for place, own in probabilities[output.variable].items()
+            if not (output.own_voice and place is not None and quoted[place])
+        )
+        for output in version.outputs
+    ]
 
 
 def _lanes() -> int:

@@ -15,11 +15,8 @@ class Prediction(models.Model):
     packed = models.BinaryField()
     flagged = models.PositiveIntegerField()
     rate = models.FloatField()  # the mean of its sentences' scores
-    total = models.FloatField()  # their sum
-    own_voice_total = models.FloatField()
-    leaning = ArrayField(models.FloatField(), null=True)  # in the order of the version's labels
-    learnt_bias = models.BooleanField()  # whether the version was trained on this very article
-    learnt_leaning = models.BooleanField()
+    totals = ArrayField(models.FloatField())  # for each of the version's `outputs`, the sum of its probabilities
+    learnt = ArrayField(models.TextField())  # the variables whose heads were trained on this very article
 
     class Meta:
         indexes = [models.Index(fields=["project", "rate", "article"], name="predictions_by_rate")]

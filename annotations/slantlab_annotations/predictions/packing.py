@@ -1,5 +1,7 @@
 """A prediction as one compact value. Its graph alone can have thousands of edges."""
 
+from typing import Any
+
 import msgspec
 from msgspec import Struct
 
@@ -22,6 +24,8 @@ class _Packed(Struct, array_like=True):
     timeline: list[int] = []
     key_relations: list[int] = []
     reasons: list[Reason] = []
+    answers: dict[str, Any] = {}
+    marks: dict[str, Any] = {}
 
 
 def pack(made: Prediction) -> bytes:
@@ -37,6 +41,8 @@ def pack(made: Prediction) -> bytes:
     packed.timeline = made.timeline
     packed.key_relations = made.key_relations
     packed.reasons = made.reasons
+    packed.answers = made.answers
+    packed.marks = made.marks
     return msgspec.msgpack.encode(packed)
 
 
@@ -62,4 +68,6 @@ def unpack(value: bytes | memoryview) -> Prediction:
         tree=[head for _, _, head in packed.units],
         leaning=packed.leaning,
         leaning_note=packed.leaning_note,
+        answers=packed.answers,
+        marks=packed.marks,
     )

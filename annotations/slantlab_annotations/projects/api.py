@@ -12,6 +12,7 @@ from slantlab_annotations.accounts.models import AuditEntry
 from slantlab_annotations.http import Input, Name, Page, Paging, described, paged
 from slantlab_annotations.projects import people, setup
 from slantlab_annotations.projects.access import ENTER, MANAGE, Access, allow, visible_projects
+from slantlab_ml.codebook.variables import Codebook
 
 RoleName = Literal["admin", "reviewer", "annotator", "reader"]
 
@@ -57,6 +58,7 @@ class GuidelinesVersion(Struct):
     version: int
     text: str
     created_at: datetime
+    codebook: Codebook
 
 
 def list_projects(request: HttpRequest, query: Paging) -> Page[ProjectName]:

@@ -8,6 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.projects.settings import Settings
+from slantlab_ml.codebook.variables import Codebook
 
 
 def new_salt() -> str:
@@ -18,9 +19,12 @@ class Project(models.Model):
     name = models.CharField(max_length=100)
     slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
     stored_settings = models.JSONField(default=dict)
+    stored_codebook = models.JSONField(default=dict)  # its language and variables; the rest of it is in the settings
     salt = models.CharField(max_length=32, default=new_salt)
     revision = models.PositiveIntegerField(default=0)  # counts changes to its articles
-    outcomes_stale = models.BooleanField(default=False)  # set by a migration that changes how they are worked out
+    outcomes_stale = models.BooleanField(
+        default=False
+    )  # until they are worked out again, after an upgrade or a new codebook
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -29,6 +33,24 @@ class Project(models.Model):
     @cached_property
     def settings(self) -> Settings:
         return msgspec.convert(self.stored_settings, Settings)
+
+    @cached_property
+    def codebook(self) -> Codebook:
+        settings = self.settings
+        built_in = {"bias": settings.ask_bias, "leaning": settings.ask_leaning, "events": settings.graph_review}
+        from_settings = {"built_in": built_in, "leaning_labels": settings.leaning_labels}
+        return msgspec.convert(self.stored_codebook | from_settings, Codebook)
+
+    @property
+    def guidelines_version(self) -> int:
+        """The codebook's too."""
+        return self.guidelines.values_list("version", flat=True).latest("version")
+
+    def reload_settings(self) -> None:
+        """With the codebook."""
+        self.refresh_from_db(fields=["stored_settings", "stored_codebook", "outcomes_stale"])
+        vars(self).pop("settings", None)
+        vars(self).pop("codebook", None)
 
     def lock(self) -> None:
         """Hold the project's row until the transaction ends. Other rows can still refer to it."""
@@ -81,11 +103,12 @@ class Invitation(models.Model):
 
 
 class Guidelines(models.Model):
-    """Never edited: a change makes the next version."""
+    """Never edited: a change to them or to the codebook makes the next version."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="guidelines")
     version = models.PositiveIntegerField()
     text = models.TextField()
+    stored_codebook = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -93,6 +116,10 @@ class Guidelines(models.Model):
 
     def __str__(self) -> str:
         return f"guidelines {self.version}"
+
+    @cached_property
+    def codebook(self) -> Codebook:
+        return msgspec.convert(self.stored_codebook, Codebook)
 
 
 class Summary(models.Model):

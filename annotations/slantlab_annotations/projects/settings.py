@@ -41,6 +41,7 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
     ] = 0.05
     licence: Annotated[str, Meta(max_length=500), _about("Study", "Licence of the labels", "For dataset cards.")] = ""
 
+    ask_bias: Annotated[bool, _about("Annotators", "Ask whether each sentence is biased")] = True
     ask_leaning: Annotated[bool, _about("Annotators", "Ask for the article's leaning")] = True
     leaning_labels: Annotated[
         list[Annotated[str, Meta(max_length=LONGEST_LABEL)]],

@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from slantlab_annotations.http import ConflictError
 from slantlab_annotations.projects.models import Guidelines, Project
 from slantlab_annotations.projects.settings import Settings
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.errors import SlantlabError
 
 LONGEST_NAME = 100
@@ -43,19 +44,36 @@ def create_project(name: str) -> Project:
 
 
 def store_settings(project: Project, settings: Settings) -> None:
-    project.stored_settings, project.settings = msgspec.to_builtins(settings), settings
-    project.save(update_fields=["stored_settings"])
+    Project.objects.filter(pk=project.pk).update(stored_settings=msgspec.to_builtins(settings))
+    project.reload_settings()
+
+
+def store_codebook(project: Project, codebook: Codebook) -> None:
+    """As the next version of the guidelines. The caller holds the project's lock."""
+    own = {"language": codebook.language, "variables": msgspec.to_builtins(codebook.variables)}
+    Project.objects.filter(pk=project.pk).update(stored_codebook=own)
+    settings = msgspec.structs.replace(
+        project.settings,
+        ask_bias=codebook.asks("bias"),
+        ask_leaning=codebook.asks("leaning"),
+        graph_review=codebook.asks("events"),
+        leaning_labels=codebook.leaning_labels,
+    )
+    store_settings(project, settings)
+    _next_version(project, project.guidelines.latest("version").text)
 
 
 @transaction.atomic
 def revise_guidelines(project: Project, text: str) -> Guidelines:
     project.lock()
+    project.reload_settings()
     latest = project.guidelines.latest("version")
-    return (
-        latest
-        if latest.text.strip() == text.strip()
-        else project.guidelines.create(version=latest.version + 1, text=text)
-    )
+    return latest if latest.text.strip() == text.strip() else _next_version(project, text)
+
+
+def _next_version(project: Project, text: str) -> Guidelines:
+    codebook = msgspec.to_builtins(project.codebook)
+    return project.guidelines.create(version=project.guidelines_version + 1, text=text, stored_codebook=codebook)
 
 
 @lru_cache(maxsize=32)

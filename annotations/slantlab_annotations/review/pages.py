@@ -7,7 +7,9 @@ from slantlab_annotations.http import Id, Input
 from slantlab_annotations.labelling.exposure import reveal_answers
 from slantlab_annotations.projects.access import READ_DATA, REVIEW, Access, allow
 from slantlab_annotations.review import adjudication
-from slantlab_annotations.review.report import get_report
+from slantlab_annotations.review.report import Confusions, get_report
+from slantlab_ml.codebook.kinds import SEPARATOR
+from slantlab_ml.relations import FAMILIES
 
 
 class Onwards(Input):
@@ -41,15 +43,50 @@ def case(access: Access, key: int) -> HttpResponse:
 
 @allow(READ_DATA)
 def dashboard(access: Access) -> HttpResponse:
-    state, charts = get_report(access), {}
-    if report := state.report:
-        for name, title, points in (
-            ("progress", "Annotations so far", report.submitted),
-            ("pace", "Minutes an article", report.pace),
-        ):
-            days = [((day - report.submitted[0][0]).days + 1, value) for day, value in points]
-            charts[name] = line_chart(title, days, "Day of the study")
-        alphas = [replace(f, name=f"{kind.name}: {f.name.lower()}") for kind in report.agreement for f in kind.alpha]
-        charts["agreement"] = interval_chart("Krippendorff's alpha", alphas, percent=False)
-        charts["anchoring"] = interval_chart("Agreement with the model on sentences", report.anchoring["Sentences"])
-    return access.page("review/dashboard.html", state=state, report=state.report, charts=charts)
+    state = get_report(access)
+    if not (report := state.report):
+        return access.page("review/dashboard.html", state=state)
+    charts = {}
+    for name, title, points in (
+        ("progress", "Annotations so far", report.submitted),
+        ("pace", "Minutes an article", report.pace),
+    ):
+        days = [((day - report.submitted[0][0]).days + 1, value) for day, value in points]
+        charts[name] = line_chart(title, days, "Day of the study")
+    codebook = access.project.codebook
+    asked = {variable.title for variable in codebook.asked}
+    alphas = [
+        replace(figure, name=f"{kind.name}: {figure.name.lower()}")
+        for kind in report.agreement
+        for figure in kind.alpha
+        if figure.name in asked
+    ]
+    charts["agreement"] = interval_chart("Krippendorff's alpha", alphas, percent=False)
+    anchoring = {name: figures for name, figures in report.anchoring.items() if name in asked}
+    if codebook.asks("bias"):
+        charts["anchoring"] = interval_chart("Agreement with the model on sentences", anchoring["Sentences"])
+    by_question = zip(*([*kind.alpha, *kind.edges] for kind in report.agreement), strict=True)
+    shown = asked | ({family.capitalize() for family in FAMILIES} if codebook.asks("events") else set())
+    return access.page(
+        "review/dashboard.html",
+        state=state,
+        report=report,
+        charts=charts,
+        agreement=[row for row in by_question if row[0].name in shown],
+        asked=asked,
+        anchoring=anchoring,
+        confusions=[(table, _confusion_rows(table)) for table in report.confusions if codebook.find(table.variable)],
+    )
+
+
+def _confusion_rows(table: Confusions) -> list[tuple[str, list[tuple[int, str]]]]:
+    """Each cell off the diagonal has the filter that finds its articles."""
+
+    def cell(first: str, second: str, count: int) -> tuple[int, str]:
+        is_confusion = count and first != second
+        return count, f"{table.variable}:{SEPARATOR.join(sorted((first, second)))}" if is_confusion else ""
+
+    return [
+        (first, [cell(first, second, count) for second, count in zip(table.options, counts, strict=True)])
+        for first, counts in zip(table.options, table.counts, strict=True)
+    ]

@@ -19,9 +19,12 @@ from slantlab_annotations.labelling.models import Selection
 from slantlab_annotations.projects.access import READ_DATA, Access, allow
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.summaries import recall, remember
+from slantlab_ml.codebook.fields import content_answers, decided_answers, untouched_in
+from slantlab_ml.codebook.kinds import NONE_OF_THESE
+from slantlab_ml.codebook.variables import Codebook, Variable
 from slantlab_ml.document import HELD_OUT, Annotation, Document
 from slantlab_ml.progress import Progress
-from slantlab_ml.study.blind import compared_annotations
+from slantlab_ml.study.compared import Compared
 from slantlab_ml.study.figure import Agreement, Figure, PairAgreement
 
 FEWEST_CHECKS = 3  # gold articles
@@ -47,6 +50,14 @@ class Doubted(Struct):
     score: float
 
 
+class Confusions(Struct):
+    """For each two options, how often one person chose the first where another chose the second."""
+
+    variable: str
+    options: list[str]
+    counts: list[list[int]]
+
+
 class Report(Struct):
     made_at: datetime.datetime
     submitted: list[tuple[datetime.date, int]]  # members' annotations so far
@@ -56,6 +67,7 @@ class Report(Struct):
     anchoring: dict[str, list[Figure]]
     people: list[Person]
     doubted: list[Doubted]  # labels that the model strongly doubts
+    confusions: list[Confusions]
 
 
 class ReportState(Struct):
@@ -85,32 +97,39 @@ def write_report(job: Job, progress: Progress) -> str:
     from slantlab_ml.study import agreement  # SciPy, which the web process does without
 
     project, stamp = job.project, _stamp(job.project)
+    codebook = project.codebook
+    variables = codebook.coded
     checks = defaultdict[int, list[Annotation]](list)
     for row in project.annotations.filter(current=True, counts=False):
-        checks[row.article_id] += [made for made in [row.unpacked()] if made.selected_by == Selection.GOLD]
-    articles, doubted, marks = list[list[Annotation]](), list[Doubted](), defaultdict[str, list[list[bool]]](list)
-    for article, document in each_document(in_use(project).filter(Q(outcome__people__gt=0) | Q(outcome__judged__gt=0))):
+        checks[row.article_id] += [made for made in [row.unpacked(codebook)] if made.selected_by == Selection.GOLD]
+    articles, doubted, marks = list[Compared](), list[Doubted](), defaultdict[str, list[list[bool]]](list)
+    for article, document in each_document(
+        in_use(project).filter(Q(outcome__people__gt=0) | Q(outcome__labelled=True)), codebook
+    ):
         progress("Reading the annotations", len(articles), 0)
-        articles.append(compared_annotations(document))
-        doubted = sorted([*doubted, *_doubted(article.pk, document)], key=lambda d: -abs(d.score - d.biased))[
+        articles.append(Compared.of(document))
+        doubted = sorted([*doubted, *_doubted(article.pk, document, codebook)], key=lambda d: -abs(d.score - d.biased))[
             :_MOST_DOUBTED
         ]
         for made in checks[article.pk]:
-            pairs = zip(made.independent.bias, document.known.bias, strict=True)
-            marks[made.annotator].append([own == gold for own, gold in pairs if own is not None and gold is not None])
+            marks[made.annotator].append(_right_answers(made.independent, document, codebook))
     progress("Measuring agreement", 0, 1)
     members = set(project.annotations.exclude(user=None).values_list("author", flat=True).distinct())
     work = defaultdict(list, {name: list[Annotation]() for name in marks})
-    for made in (made for people in articles for made in people if made.annotator in members):
+    for made in (made for article in articles for made in article.people if made.annotator in members):
         work[made.annotator].append(made)
     report = Report(
         timezone.now(),
         *_by_day(project),
-        agreement.agreements(articles),
-        agreement.pair_agreements(articles),
-        agreement.anchoring(articles),
-        [_person(name, own, marks[name]) for name, own in sorted(work.items(), key=lambda item: -len(item[1]))],
+        agreement.agreements(articles, variables),
+        agreement.pair_agreements(articles, variables),
+        agreement.anchoring(articles, variables),
+        [
+            _person(name, own, marks[name], codebook)
+            for name, own in sorted(work.items(), key=lambda item: -len(item[1]))
+        ],
         doubted,
+        [table for variable in variables if (table := _confusions(variable, articles))],
     )
     remember(project, "report", stamp, report)
     return f"Reported on {len(articles):,} articles."
@@ -129,7 +148,8 @@ def _without_blind_work(access: Access, doubted: list[Doubted]) -> list[Doubted]
 
 def _stamp(project: Project) -> str:
     analysed = project.jobs.filter(kind=Kind.ANALYSIS).aggregate(last=Max("finished_at"))["last"]
-    return f"{project.revision} {project.annotations.aggregate(last=Max('id'))['last']} {analysed}"
+    annotated = project.annotations.aggregate(last=Max("id"))["last"]
+    return f"{project.revision} {annotated} {analysed} {project.guidelines_version}"
 
 
 def _by_day(project: Project) -> tuple[list[tuple[datetime.date, int]], list[tuple[datetime.date, float]]]:
@@ -142,18 +162,40 @@ def _by_day(project: Project) -> tuple[list[tuple[datetime.date, int]], list[tup
     return list(zip(counts, accumulate(counts.values()), strict=True)), pace
 
 
-def _person(name: str, work: list[Annotation], checks: list[list[bool]]) -> Person:
+def _confusions(variable: Variable, articles: list[Compared]) -> Confusions | None:
+    counts = Counter[tuple[str, str]]()
+    for article in articles:
+        counts.update(article.confusions(variable))
+    chosen = {option for pair in counts for option in pair}
+    options = [option for option in (*variable.rules.options, NONE_OF_THESE) if option in chosen]
+    table = [[counts[min(first, second), max(first, second)] for second in options] for first in options]
+    return Confusions(variable.name, options, table) if options else None
+
+
+def _right_answers(made: Annotation, gold: Document, codebook: Codebook) -> list[bool]:
+    """Marks are right if they have the settled options, on whichever words."""
+    marks = []
+    for variable in codebook.coded:
+        own, options_in = decided_answers(variable, made), variable.rules.options_in
+        for place, settled in content_answers(variable, gold).items():
+            if place in own:
+                marks.append(set(options_in(own[place])) == set(options_in(settled)))
+    return marks
+
+
+def _person(name: str, work: list[Annotation], checks: list[list[bool]], codebook: Codebook) -> Person:
+    from slantlab_ml.study.agreement import follows_suggestions  # see `write_report`
+
     def share(values: list[bool]) -> float | None:
         return round(sum(values) / len(values), 4) if values else None
 
     times = [made.seconds for made in work if made.seconds]
     shown = [
-        (label == suggested, index in untouched)
+        (follows, place in untouched_in(variable, made))
         for made in work
         if made.suggestions_shown
-        for untouched in [set(made.untouched)]
-        for index, (label, suggested) in enumerate(zip(made.bias, made.suggested, strict=False))
-        if label is not None
+        for variable in codebook.coded
+        for place, follows in follows_suggestions(variable, made, frozenset()).items()
     ]
     return Person(
         name,
@@ -167,9 +209,14 @@ def _person(name: str, work: list[Annotation], checks: list[list[bool]]) -> Pers
     )
 
 
-def _doubted(key: int, document: Document) -> list[Doubted]:
+def _doubted(key: int, document: Document, codebook: Codebook) -> list[Doubted]:
     """Not of the held-out or the sample: mending only where the model objects would flatter it there."""
-    if not document.prediction or document.part in HELD_OUT or document.inclusion_probability:
+    if (
+        not codebook.asks("bias")
+        or not document.prediction
+        or document.part in HELD_OUT
+        or document.inclusion_probability
+    ):
         return []
     pairs = enumerate(zip(document.known.bias, document.prediction.bias, strict=False))
     content = set(document.content_sentences)

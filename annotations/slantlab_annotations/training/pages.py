@@ -29,6 +29,7 @@ def models(access: Access, query: Paging) -> HttpResponse:
         "training/models.html",
         page=page,
         curve=curve,
+        own_variables=[variable.name for variable in access.project.codebook.learnable],
         newer_starter=has_newer_starter(access.project),
         jobs=jobs.order_by("-id")[:3],
         working=jobs.filter(ACTIVE).exists(),

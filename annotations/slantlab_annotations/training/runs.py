@@ -2,13 +2,14 @@
 
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 from django.db import transaction
 from django.db.models import Exists, OuterRef
+from django.utils.text import get_text_list
 
 from slantlab_annotations.accounts.models import AuditEntry, User
 from slantlab_annotations.datasets.snapshots import read_training_set, take_training_set
@@ -24,6 +25,7 @@ from slantlab_annotations.training.models import TrainingRun
 from slantlab_annotations.training.scoring import settle_parts
 from slantlab_annotations.versions import store
 from slantlab_annotations.versions.models import ModelVersion
+from slantlab_ml.codebook.variables import LEANING, Variable
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.home import private_folder
 from slantlab_ml.presets import Mode
@@ -35,7 +37,6 @@ if TYPE_CHECKING:
     from slantlab_ml.retrain.partial import Partial
 
 NEWEST_KEPT = 5
-_HEAD_NAMES = {"extractor": "event graph", "bias": "bias", "leaning": "leaning"}
 
 
 @transaction.atomic
@@ -74,7 +75,7 @@ def train(job: Job, progress: Progress) -> str:
             training_run__job__options__mode=job.options["mode"],
         )
         for version in same.exclude(folder=""):
-            if set(version.leaning_labels) == set(project.settings.leaning_labels) or not _has_leanings(project):
+            if _learnt_the_same_questions(version, project):
                 job.options["version"] = version.number
                 return f"Nothing has changed since {version}, so nothing was trained."
         run = TrainingRun.objects.create(job=job, snapshot=snapshot, base=base, parent=store.load_serving(project)[0])
@@ -110,8 +111,14 @@ def _open(project: Project, mode: Mode, user: User | None) -> tuple[Job, bool]:
     return open_job(project, Kind.TRAINING, user, mode=mode)
 
 
-def _has_leanings(project: Project) -> bool:
-    return project.outcomes.exclude(leaning="").exists()
+def _learnt_the_same_questions(version: ModelVersion, project: Project) -> bool:
+    def questions(variables: Iterable[Variable]) -> dict[str, tuple[str, list[str]]]:
+        return {variable.name: (variable.kind, variable.rules.options) for variable in variables}
+
+    has_leanings = project.variable_outcomes.filter(variable=LEANING, judged__gt=0).exists()
+    if has_leanings and set(version.leaning_labels) != set(project.settings.leaning_labels):
+        return False
+    return questions(card.variable for card in version.cards) == questions(project.codebook.learnable)
 
 
 def _fit(run: TrainingRun, job: Job, progress: Progress) -> ModelVersion:
@@ -131,7 +138,7 @@ def _fit(run: TrainingRun, job: Job, progress: Progress) -> ModelVersion:
             bundle, scores = retrain(
                 documents,
                 serving,
-                project.settings.leaning_labels,
+                project.codebook,
                 job.options["mode"],
                 f"{project.slug}, snapshot {run.snapshot}",
                 Run(progress, checkpoints, note_losses),
@@ -142,7 +149,9 @@ def _fit(run: TrainingRun, job: Job, progress: Progress) -> ModelVersion:
         bundle.save(Path(scratch, "model"))
         development = [document for document in documents if document.part == "dev"]
         partial = (
-            passing_part(bundle, serving, scores, development, progress) if project.settings.auto_promote else None
+            passing_part(bundle, serving, scores, development, project.codebook, progress)
+            if project.settings.auto_promote
+            else None
         )
         if partial:
             partial.bundle.save(Path(scratch, "partial"))
@@ -174,7 +183,7 @@ def _promote_in_part(whole: ModelVersion, parent: ModelVersion, partial: "Partia
     project = whole.project
     if not project.settings.auto_promote:  # an admin switched it off during the training
         return
-    taken, kept = (" and ".join(_HEAD_NAMES[head] for head in heads) for heads in (partial.taken, partial.kept))
+    taken, kept = (_listed(heads) for heads in (partial.taken, partial.kept))
     note = f"It has what {whole} learnt of {taken}, which passed the gate, and keeps {kept} as in {parent}."
     scores = msgspec.to_builtins(partial.measures)
     _promote_unasked(
@@ -182,6 +191,11 @@ def _promote_in_part(whole: ModelVersion, parent: ModelVersion, partial: "Partia
     )
     whole.note += f" What it learnt of {taken} passed, and was promoted as {version}."
     whole.save(update_fields=["note"])
+
+
+def _listed(heads: Sequence[str]) -> str:
+    names = ["event graph" if head == "extractor" else head for head in heads]
+    return get_text_list(names, "and")
 
 
 def _promote_unasked(version: ModelVersion) -> None:

@@ -38,10 +38,11 @@ def _scored(
     from slantlab_ml.retrain.measures import measure  # torch, which the web process must not load
 
     settle_parts(version.project, progress)
+    codebook = version.project.codebook
     labelled = in_use(version.project).filter(part=part, outcome__isnull=False)
-    documents = [document for _, document in each_document(labelled, predictions=False)]
+    documents = [document for _, document in each_document(labelled, codebook, predictions=False)]
     ours, theirs = store.load_bundle(version.folder), store.load_bundle(rival.folder) if rival else None
-    return len(documents), measure(ours, theirs, documents, [], progress)
+    return len(documents), measure(ours, theirs, documents, [], codebook, progress)
 
 
 def settle_parts(project: Project, progress: Progress) -> None:

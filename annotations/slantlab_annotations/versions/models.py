@@ -1,7 +1,21 @@
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
 from django.db import models
 from django.db.models import Q
 
 from slantlab_annotations.projects.models import Project
+from slantlab_ml.codebook.variables import BIAS, BIASED, LEANING
+from slantlab_ml.generic.card import Card
+
+
+class Output(NamedTuple):
+    """One of the numbers that a version sums up for each article, under the names that it was trained with."""
+
+    variable: str
+    option: str
+    own_voice: bool = False  # without the quoted sentences
 
 
 class ModelVersion(models.Model):
@@ -11,6 +25,7 @@ class ModelVersion(models.Model):
     is_base = models.BooleanField(default=False)  # the starter that retraining begins at
     folder = models.TextField()  # in the "models" storage; empty once its weights are gone
     leaning_labels = models.JSONField()
+    stored_cards = models.JSONField(default=list)  # of the heads for the project's own variables
     scores = models.JSONField(default=list)  # `Measure`s on the development set
     test_scores = models.JSONField(null=True)
     note = models.TextField(default="")  # why it was promoted or not, or why its weights are gone
@@ -27,3 +42,17 @@ class ModelVersion(models.Model):
 
     def __str__(self) -> str:
         return f"version {self.number}" if self.number else "starter"
+
+    @cached_property
+    def cards(self) -> list[Card]:
+        return msgspec.convert(self.stored_cards, list[Card])
+
+    @cached_property
+    def outputs(self) -> list[Output]:
+        """In the order of its predictions' `totals`."""
+        outputs = [Output(BIAS, BIASED), Output(BIAS, BIASED, own_voice=True)]
+        outputs += [Output(LEANING, label) for label in self.leaning_labels]
+        for variable in (card.variable for card in self.cards if card.check.passed):
+            for own_voice in (False, True) if variable.by_sentence else (False,):
+                outputs += [Output(variable.name, option, own_voice) for option in variable.rules.options]
+        return outputs

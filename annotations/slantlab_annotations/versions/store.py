@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 from django.core.files import File
 from django.core.files.storage import storages
 from django.db import transaction
@@ -36,8 +37,15 @@ def add_version(project: Project, source: Path, number: int, **fields: object) -
     # No row names the folder until it is whole, so a half-written one is never read, only written again.
     if not ModelVersion.objects.filter(folder=folder).exists():
         _store(source, folder)
-    labels = read_manifest(source).leaning.settings.labels
-    return project.versions.create(number=number, folder=folder, leaning_labels=labels, **fields)
+    manifest = read_manifest(source)
+    cards = [msgspec.structs.replace(card, seen="") for card in manifest.variables.values()]
+    return project.versions.create(
+        number=number,
+        folder=folder,
+        leaning_labels=manifest.leaning.settings.labels,
+        stored_cards=msgspec.to_builtins(cards),
+        **fields,
+    )
 
 
 def copy_folder(folder: str, target: Path) -> None:

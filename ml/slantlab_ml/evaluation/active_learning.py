@@ -75,12 +75,12 @@ class Replay:
                     break
                 example, mistakes = _labelled(pool.pop(index), model, plan)
                 labelled.append(example)
-                read += np.count_nonzero(example.weights)
+                read += int(np.count_nonzero(example.weights))
                 corrected += mistakes
             if read > before:
                 model = fit_bias(deepcopy(self.starter), labelled, [], Run(), afresh=False, seed=seed)[0]
             logits, truth = judged_logits(model, test)
-            points.append((int(read), corrected, 100 * average_precision(logits, truth, truth.sum())))
+            points.append((read, corrected, 100 * average_precision(logits, truth, truth.sum())))
         return points
 
 

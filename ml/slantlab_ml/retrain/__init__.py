@@ -10,9 +10,12 @@ from slantlab_ml.bias.before_basil import before_basil
 from slantlab_ml.bias.model import BiasModel
 from slantlab_ml.bias.train import BiasExample, calibrate, judged_logits
 from slantlab_ml.bundle import Bundle
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import HELD_OUT, Document
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.predict import extract
+from slantlab_ml.generic.features import Features
+from slantlab_ml.generic.train import train_generic
 from slantlab_ml.manifest import STARTER, Component, Settings, seen_list
 from slantlab_ml.presets import Mode
 from slantlab_ml.progress import tracked
@@ -27,7 +30,7 @@ from slantlab_ml.training.loop import Run
 def retrain(
     documents: Sequence[Document],
     serving: Bundle,
-    leaning_labels: Sequence[str],
+    codebook: Codebook,
     mode: Mode,
     data: str,
     run: Run,
@@ -35,7 +38,10 @@ def retrain(
 ) -> tuple[Bundle, list[Measure]]:
     """Training begins at the starter in `base`, so a version depends on that and its snapshot alone."""
     development = [document for document in documents if document.part == "dev"]
+    trainable = _trainable(documents)
+    answered = [d for d in trainable if any(variable.name in d.known.answers for variable in codebook.learnable)]
     documents = [document.content() for document in documents]
+    leaning_labels = codebook.leaning.rules.options
     bundle = Bundle.load(base, run.progress)
     starter = bundle.manifest
     starter.name = data
@@ -48,7 +54,7 @@ def retrain(
     other_labels = set(leaning_labels) != set(starter.leaning.settings.labels)
     leaning_afresh = other_labels or replaces_starter(leaned, starter.leaning.seen_digests)
     leaning = split(_trainable(leaned), set() if leaning_afresh else starter.leaning.seen_digests)
-    if not (graphs or bias.train or leaning.train):
+    if not (graphs or bias.train or leaning.train or answered):
         raise SlantlabError(
             "There is nothing to learn from: every label is held out, or the annotators are tied on it."
         )
@@ -64,8 +70,9 @@ def retrain(
             calibrate(bundle.bias, *judged_logits(bundle.bias, validation))
     if leaning.train:
         _train_leaning(bundle, leaning, tuple(leaning_labels) if leaning_afresh else None, run)
+    _train_variables(bundle, codebook, answered, run)
     bundle.round_as_stored()
-    return bundle, measure(bundle, serving, development, _trainable(documents), run.progress)
+    return bundle, measure(bundle, serving, development, trainable, codebook, run.progress)
 
 
 def _trainable(documents: Sequence[Document]) -> list[Document]:
@@ -111,6 +118,18 @@ def _train_leaning(bundle: Bundle, parts: Parts, labels: tuple[str, ...] | None,
     bundle.leaning, schedule, history = fit_leaning(bundle.leaning, bundle.segment, parts, labels, run)
     changes = {"settings": bundle.leaning.settings, "schedule": schedule, "data": manifest.name, "history": history}
     manifest.leaning = _retrained(manifest.leaning, documents, bool(labels), **changes)
+
+
+def _train_variables(bundle: Bundle, codebook: Codebook, documents: Sequence[Document], run: Run) -> None:
+    articles = []
+    for document in tracked(documents, "Reading the articles", run.progress):
+        features = Features(bundle.encoder.read(document.content()))
+        for variable in codebook.learnable:
+            if variable.name in document.known.answers:
+                features.rows(variable.by_sentence)  # now, while the article's states are at hand
+        articles.append((document, features))
+    for variable in tracked(codebook.learnable, "Learning the codebook's variables", run.progress):
+        bundle.variables[variable.name] = train_generic(variable, articles)
 
 
 def _retrained(

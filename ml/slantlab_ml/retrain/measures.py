@@ -1,86 +1,26 @@
 """A version's scores, beside those of the version that serves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from slantlab_ml.bundle import Bundle
-from slantlab_ml.document import Document, Labels, Prediction
+from slantlab_ml.codebook.answers import prediction_as_named_now
+from slantlab_ml.codebook.variables import LEANING, Codebook
+from slantlab_ml.document import Document, Prediction
 from slantlab_ml.evaluation.bootstrap import with_sample
-from slantlab_ml.events.corrections import edges_by_span
+from slantlab_ml.generic.card import Check
 from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.relations import NONE
+from slantlab_ml.retrain.tasks import Pairs, Task, as_labels, tasks_of
 from slantlab_ml.study.blind import as_labelled_blind
 from slantlab_ml.study.gate import Measure
 
-Answers = list[tuple[str, str]]  # predicted and true, for each item of an article that a person decided
 _MOST_TRAINED_ON = 20  # articles
 _MOST_COMPARED = 40
-
-
-def _sentences(prediction: Prediction, labels: Labels) -> Answers:
-    untouched, names = set(labels.untouched), (NONE, "biased")
-    pairs = enumerate(zip(prediction.flags, labels.bias, strict=False))
-    return [
-        (names[flag], names[label]) for index, (flag, label) in pairs if label is not None and index not in untouched
-    ]
-
-
-def _edges(prediction: Prediction, labels: Labels) -> Answers:
-    predicted = edges_by_span(prediction)
-    return [(predicted.get(key, (NONE,))[0], kind) for key, (kind, _) in edges_by_span(labels).items()]
-
-
-def _leaning(prediction: Prediction, labels: Labels) -> Answers:
-    return [(prediction.likeliest_leaning, labels.leaning)] if prediction.likeliest_leaning and labels.leaning else []
-
-
-@dataclass(frozen=True)
-class _Task:
-    score: str
-    learnt: str
-    kept: str
-    heads: tuple[str, ...]  # the first is the one that learns it
-    has_labels: Callable[[Labels], object]
-    answers: Callable[[Prediction, Labels], Answers]
-    fewest: int  # held-out articles
-    macro: bool = False
-
-
-_TASKS = (
-    _Task(
-        score="Bias F1",
-        learnt="Sentence labels learnt",
-        kept="Flags as before",
-        heads=("bias", "extractor"),
-        has_labels=lambda labels: set(labels.bias) - {None},
-        answers=_sentences,
-        fewest=10,
-    ),
-    _Task(
-        score="Relation F1",
-        learnt="Edge labels learnt",
-        kept="Key edges as before",
-        heads=("extractor",),
-        has_labels=lambda labels: labels.relations,
-        answers=_edges,
-        fewest=10,
-    ),
-    _Task(
-        score="Leaning macro F1",
-        learnt="Leaning labels learnt",
-        kept="Leanings as before",
-        heads=("leaning",),
-        has_labels=lambda labels: labels.leaning,
-        answers=_leaning,
-        fewest=20,
-        macro=True,
-    ),
-)
-LEARNING_HEADS = [task.heads[0] for task in _TASKS]
-HEAD_OF = {name: task.heads[0] for task in _TASKS for name in (task.score, task.kept)}
 
 
 @dataclass
@@ -88,20 +28,20 @@ class _Analyst:
     """Analyses each article once."""
 
     bundle: Bundle
+    codebook: Codebook
     progress: Progress
     made: dict[int, Prediction] = field(default_factory=dict)
 
     def predictions(self, documents: Sequence[Document]) -> list[Prediction]:
         for document in tracked([d for d in documents if id(d) not in self.made], "Scoring", self.progress):
-            self.made[id(document)] = self.bundle.analyze(document)
+            self.made[id(document)] = prediction_as_named_now(self.bundle.analyze(document), self.codebook)
         return [self.made[id(document)] for document in documents]
 
-    def answers(self, task: _Task, documents: Sequence[Document]) -> list[Answers]:
-        pairs = zip(self.predictions(documents), documents, strict=True)
-        return [task.answers(prediction, document.known) for prediction, document in pairs]
+    def pairs(self, task: Task, documents: Sequence[Document]) -> list[Pairs]:
+        return list(map(task.pairs, self.predictions(documents), documents))
 
-    def unseen(self, task: _Task, documents: Sequence[Document]) -> list[Document]:
-        seen = getattr(self.bundle.manifest, task.heads[0]).seen_digests
+    def unseen(self, task: Task, documents: Sequence[Document]) -> list[Document]:
+        seen = self.bundle.seen_by(task.head)
         return [document for document in documents if document.wording_digest not in seen]
 
 
@@ -110,40 +50,76 @@ def measure(
     serving: Bundle | None,
     held_out: Sequence[Document],
     trained_on: Sequence[Document],
+    codebook: Codebook,
     progress: Progress,
 ) -> list[Measure]:
     """The held-out scores decide, and rest on blind labels alone. The others only show that corrections arrived."""
-    ours, theirs, measures = _Analyst(new, progress), _Analyst(serving, progress) if serving else None, []
+    ours = _Analyst(new.as_named_now(codebook), codebook, progress)
+    theirs = _Analyst(serving.as_named_now(codebook), codebook, progress) if serving else None
     corrected_first = sorted(trained_on, key=lambda d: not any(made.suggestions_shown for made in d.annotations))
-    held_out = [as_labelled_blind(document).content() for document in held_out]
-    for task in _TASKS:
-        other_labels = task.macro and serving and serving.leaning.settings.labels != new.leaning.settings.labels
-        rival = None if other_labels else theirs
-        measures.append(_deciding(task, held_out, ours, rival, serving))
-        documents = [d for d in corrected_first if task.has_labels(d.known)][:_MOST_TRAINED_ON]
-        if any(learnt := ours.answers(task, documents)):
-            before = _matched(rival.answers(task, documents)) if rival else None
+    held_out = [as_labelled_blind(document, codebook) for document in held_out]
+    measures = []
+    for task in tasks_of(codebook):
+        rival = theirs if theirs and _are_comparable(task, ours.bundle, theirs.bundle) else None
+        deciding = _deciding(task, held_out, ours, rival)
+        deciding.head = task.head
+        deciding.changed = not theirs or any(ours.bundle.differs(theirs.bundle, head) for head in task.heads)
+        is_first_head = task.head in ours.bundle.variables and not rival
+        if deciding.changed and (deciding.value is None or is_first_head):
+            deciding = _without_a_rivals_score(deciding, task, held_out, ours, theirs)
+        measures.append(deciding)
+        documents = [d for d in corrected_first if task.has_labels(d)][:_MOST_TRAINED_ON]
+        if ours.bundle.suggests(task.head) and any(learnt := ours.pairs(task, documents)):
+            before = _matched(rival.pairs(task, documents)) if rival else None
             measures.append(Measure(task.learnt, len(documents), False, value=_matched(learnt), before=before))
+        elif deciding.value is None and (head := ours.bundle.variables.get(task.head)) and not head.weights:
+            deciding.note = f"no suggestions yet. {head.card.check}"
     return measures
 
 
-def _deciding(
-    task: _Task, held_out: Sequence[Document], ours: _Analyst, rival: _Analyst | None, serving: Bundle | None
-) -> Measure:
-    labelled = [document for document in held_out if task.has_labels(document.known)]
+def _are_comparable(task: Task, new: Bundle, serving: Bundle) -> bool:
+    if task.head == LEANING:
+        return serving.leaning.settings.labels == new.leaning.settings.labels
+    return serving.suggests(task.head)
+
+
+def _deciding(task: Task, held_out: Sequence[Document], ours: _Analyst, rival: _Analyst | None) -> Measure:
+    if not ours.bundle.suggests(task.head):
+        return Measure(task.score, 0, True, note="this version suggests nothing for it.")
+    labelled = [document for document in held_out if task.has_labels(document)]
     unseen = ours.unseen(task, labelled)
     score = _held_out(task, unseen, ours, rival)
-    score.changed = not serving or any(ours.bundle.differs(serving, head) for head in task.heads)
-    if score.value is not None:
-        return score
-    if rival and held_out and score.changed and not ours.bundle.has_other_weights(rival.bundle, task.heads[0]):
-        return _sameness(task, held_out[:_MOST_COMPARED], ours, rival)
-    if seen := len(labelled) - len(unseen):
+    if score.value is None and (seen := len(labelled) - len(unseen)):
         score.note = f"{score.note} Left out because the starter was trained on them: {seen}."
     return score
 
 
-def _held_out(task: _Task, documents: Sequence[Document], ours: _Analyst, rival: _Analyst | None) -> Measure:
+def _without_a_rivals_score(
+    lacking: Measure, task: Task, held_out: Sequence[Document], ours: _Analyst, theirs: _Analyst | None
+) -> Measure:
+    """What can stand in for a comparison on the development set, if anything."""
+    if not theirs or not ours.bundle.suggests(task.head):
+        return lacking
+    if not ours.bundle.has_other_weights(theirs.bundle, task.head):
+        return _sameness(task, held_out[:_MOST_COMPARED], ours, theirs) if held_out else lacking
+    head = ours.bundle.variables.get(task.head)
+    return _beside_the_commonest(task, head.card.check) if head else lacking
+
+
+def _beside_the_commonest(task: Task, check: Check) -> Measure:
+    return Measure(
+        f"“{task.head}”, right answers",
+        check.articles,
+        True,
+        value=check.right,
+        before=check.commonest_right,
+        interval=check.lead,
+        head=task.head,
+        baseline=check.commonest,
+    )
+
+
+def _held_out(task: Task, documents: Sequence[Document], ours: _Analyst, rival: _Analyst | None) -> Measure:
     note = None if rival else "there is no version to compare it with."
     if rival and len(fair := rival.unseen(task, documents)) >= min(task.fewest, len(documents)):
         documents = fair
@@ -152,30 +128,25 @@ def _held_out(task: _Task, documents: Sequence[Document], ours: _Analyst, rival:
     if len(documents) < task.fewest:
         note = f"too little held-out data, {len(documents)} of the {task.fewest} labelled articles needed."
         return Measure(task.score, len(documents), True, note=note)
-    scores = _f1_draws(ours.answers(task, documents), task.macro)
-    before = _f1_draws(rival.answers(task, documents), task.macro) if rival else np.zeros_like(scores)
+    scores = _f1_draws(ours.pairs(task, documents), task.macro)
+    before = _f1_draws(rival.pairs(task, documents), task.macro) if rival else np.zeros_like(scores)
     low, high = np.percentile((scores - before)[1:], [2.5, 97.5]).round(4).tolist()  # the same resamples for both
     value, earlier = round(float(scores[0]), 4), round(float(before[0]), 4) if rival else None
     return Measure(task.score, len(documents), True, value=value, before=earlier, interval=(low, high), note=note)
 
 
-def _sameness(task: _Task, documents: Sequence[Document], ours: _Analyst, rival: _Analyst) -> Measure:
+def _sameness(task: Task, documents: Sequence[Document], ours: _Analyst, rival: _Analyst) -> Measure:
     """A head that learnt nothing needs no labels to pass: it only has to answer as it did before."""
-    pairs = zip(ours.predictions(documents), rival.predictions(documents), strict=True)
-    answers = [task.answers(now, _as_labels(before)) for now, before in pairs]
-    return Measure(task.kept, len(documents), True, of_sameness=True, value=_matched(answers) if any(answers) else 1.0)
+    as_before = [
+        replace(document, labels=as_labels(before, document, ours.codebook))
+        for document, before in zip(documents, rival.predictions(documents), strict=True)
+    ]
+    pairs = list(map(task.pairs, ours.predictions(documents), as_before))
+    value = _matched(pairs) if any(pairs) else 1.0
+    return Measure(task.kept, len(documents), True, of_sameness=True, value=value, head=task.head)
 
 
-def _as_labels(prediction: Prediction) -> Labels:
-    return Labels(
-        bias=list(prediction.flags),
-        events=prediction.events,
-        relations=[prediction.relations[index] for index in prediction.key_relations],
-        leaning=prediction.likeliest_leaning,
-    )
-
-
-def _f1_draws(articles: Sequence[Answers], macro: bool) -> NDArray[np.float64]:
+def _f1_draws(articles: Sequence[Pairs], macro: bool) -> NDArray[np.float64]:
     """F1 of every class but "none", for the articles themselves and then for each resample of them."""
     classes = sorted({name for answers in articles for pair in answers for name in pair} - {NONE}) or [""]
     counts = np.array(
@@ -185,5 +156,5 @@ def _f1_draws(articles: Sequence[Answers], macro: bool) -> NDArray[np.float64]:
     return np.asarray((totals[..., 0] / np.maximum(totals[..., 1], 1)).mean(axis=1))
 
 
-def _matched(articles: Sequence[Answers]) -> float:
+def _matched(articles: Sequence[Pairs]) -> float:
     return round(float(np.mean([predicted == true for answers in articles for predicted, true in answers] or 0)), 4)

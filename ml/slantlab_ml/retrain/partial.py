@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from slantlab_ml.bundle import Bundle
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Document
 from slantlab_ml.progress import Progress
-from slantlab_ml.retrain.measures import HEAD_OF, LEARNING_HEADS, measure
+from slantlab_ml.retrain.measures import measure
+from slantlab_ml.retrain.tasks import tasks_of
 from slantlab_ml.study.gate import Measure, objections
 
 
@@ -21,19 +23,26 @@ class Partial:
 
 
 def passing_part(
-    new: Bundle, serving: Bundle, measures: Sequence[Measure], development: Sequence[Document], progress: Progress
+    new: Bundle,
+    serving: Bundle,
+    measures: Sequence[Measure],
+    development: Sequence[Document],
+    codebook: Codebook,
+    progress: Progress,
 ) -> Partial | None:
     """`None` if every head passed, or none did."""
-    failed = {HEAD_OF[score.name] for score in measures if score.objection}
-    changed = [head for head in LEARNING_HEADS if new.has_other_weights(serving, head)]
+    serving = serving.as_named_now(codebook)
+    failed = {score.head for score in measures if score.objection}
+    changed = [task.head for task in tasks_of(codebook) if new.has_other_weights(serving, task.head)]
     taken, kept = [head for head in changed if head not in failed], [head for head in changed if head in failed]
     if not (taken and kept):
         return None
     mixed = serving.on_encoder(new.encoder)
     mixed.manifest = replace(mixed.manifest, name=new.manifest.name, adapters=new.manifest.adapters)
-    for head in (*taken, *(["segmenter"] if "leaning" in taken else [])):  # a leaning model goes with its units
-        setattr(mixed, head, getattr(new, head))
-        setattr(mixed.manifest, head, getattr(new.manifest, head))
+    still_silent = [name for name in new.variables if not new.suggests(name) and not serving.suggests(name)]
+    units = ["segmenter"] if "leaning" in taken else []  # a leaning model goes with its units
+    for head in (*taken, *still_silent, *units):
+        mixed.take(head, new)
     # The bias head reads the extractor's graph, and all read the new encoder, so the mixture must pass the gate itself.
-    scores = measure(mixed, serving, development, [], progress)
+    scores = measure(mixed, serving, development, [], codebook, progress)
     return None if objections(scores) else Partial(mixed, scores, taken, kept)

@@ -4,137 +4,153 @@ Everything is of their own annotations, before adjudication. Intervals leave out
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import combinations, permutations
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import stdtrit
 
-from slantlab_ml.document import Annotation, Labels
+from slantlab_ml.codebook.fields import answers_to, suggestions_to
+from slantlab_ml.codebook.kinds import Kind
+from slantlab_ml.codebook.variables import Variable
+from slantlab_ml.document import Annotation
 from slantlab_ml.relations import FAMILIES, NONE
+from slantlab_ml.study.compared import Compared
 from slantlab_ml.study.figure import Agreement, Figure, PairAgreement
-from slantlab_ml.study.resolution import edge_answers, leaning_answers, people_of
+from slantlab_ml.study.resolution import edge_answers
 
-Article = Sequence[Annotation]
-Answers = Callable[[Labels], dict[Any, Any]]
 Unit = TypeVar("Unit")
+Coincidences = dict[tuple[str, str], float]
 
 FEWEST_ARTICLES = 5
 _GROUPS = 20
 
 
-def _bias_answers(labels: Labels) -> dict[int, bool]:
-    return {index: label for index, label in enumerate(labels.bias) if label is not None}
-
-
-def _own_bias_answers(labels: Labels) -> dict[int, bool]:
-    """Two people who leave the same suggestion untouched have not agreed on anything."""
-    untouched = set(labels.untouched)
-    return {index: label for index, label in _bias_answers(labels).items() if index not in untouched}
-
-
-_TASKS: dict[str, Answers] = {"Sentences": _own_bias_answers, "Leaning": leaning_answers}
-
-
-def agreements(articles: Sequence[Article]) -> list[Agreement]:
+def agreements(articles: Sequence[Compared], variables: Sequence[Variable]) -> list[Agreement]:
     return [
         Agreement(
             name,
-            [alpha(task, shared, answers) for task, answers in _TASKS.items()],
+            [alpha(variable, shared) for variable in variables],
             [edge_f1(family, shared) for family in FAMILIES],
         )
         for name, shared in _kinds_of_work(articles).items()
     ]
 
 
-def pair_agreements(articles: Sequence[Article]) -> list[PairAgreement]:
-    pairs: dict[tuple[str, str, str], list[Article]] = defaultdict(list)
+def pair_agreements(articles: Sequence[Compared], variables: Sequence[Variable]) -> list[PairAgreement]:
+    pairs: dict[tuple[str, str, str], list[Compared]] = defaultdict(list)
     for work, shared in _kinds_of_work(articles).items():
         for article in shared:
-            for first, second in combinations(sorted(article, key=lambda made: made.annotator), 2):
-                pairs[work, first.annotator, second.annotator].append((first, second))
+            for first, second in combinations(sorted(article.people, key=lambda made: made.annotator), 2):
+                pairs[work, first.annotator, second.annotator].append(article.among([first, second]))
     return [
-        PairAgreement([first, second], work, [kappa(task, shared, answers) for task, answers in _TASKS.items()])
+        PairAgreement([first, second], work, [kappa(variable, shared) for variable in variables])
         for (work, first, second), shared in pairs.items()
         if len(shared) >= FEWEST_ARTICLES
     ]
 
 
-def alpha(name: str, articles: Sequence[Article], answers: Answers) -> Figure:
-    """Krippendorff's, for nominal labels. Each article is read once, into its coincidences, however large the study."""
+def alpha(variable: Variable, articles: Sequence[Compared]) -> Figure:
+    """Krippendorff's, with the variable's distance. Each article is read once, however large the study."""
+    units = [found for article in articles if (found := _coincidences(variable, article))]
+    values = sorted({first for found in units for first, _ in found})
+    place = {value: index for index, value in enumerate(values)}
 
-    def coincidences(article: Article) -> dict[tuple[Any, Any], float]:
-        found: dict[tuple[Any, Any], float] = defaultdict(float)
-        for given in _shared(article, answers).values():
-            for (_, first), (_, second) in permutations(given, 2):
-                found[first, second] += 1 / (len(given) - 1)
-        return found
+    @cache
+    def fixed_distances() -> np.ndarray:
+        return _distances(variable.rules, dict.fromkeys(values, 1.0))
 
-    def of(part: Sequence[dict[tuple[Any, Any], float]]) -> float:
-        ratings: dict[Any, float] = defaultdict(float)
-        disagreeing = 0.0
-        for article in part:
-            for (first, second), weight in article.items():
-                ratings[first] += weight
-                disagreeing += weight if first != second else 0
-        if len(ratings) < 2:
+    def of(part: Sequence[Coincidences]) -> float:
+        pairs, frequencies = defaultdict[tuple[int, int], float](float), np.zeros(len(values))
+        for found in part:
+            for (first, second), weight in found.items():
+                pairs[place[first], place[second]] += weight
+                frequencies[place[first]] += weight
+        if np.count_nonzero(frequencies) < 2:
             return math.nan
-        total = sum(ratings.values())
-        by_chance = (total**2 - sum(count**2 for count in ratings.values())) / (total - 1)
-        return 1 - disagreeing / by_chance
+        by_value = dict(zip(values, frequencies.tolist(), strict=True))
+        distances = _distances(variable.rules, by_value) if variable.rules.is_ordered else fixed_distances()
+        observed = sum(weight * distances[pair] for pair, weight in pairs.items())
+        by_chance = frequencies @ distances @ frequencies / (frequencies.sum() - 1)
+        return float(1 - observed / by_chance)
 
-    return _with_interval(name, [found for found in map(coincidences, articles) if found], of)
+    return _with_interval(variable.title, units, of)
 
 
-def kappa(name: str, articles: Sequence[Article], answers: Answers) -> Figure:
-    """Cohen's, for articles that each hold the same two people's annotations."""
+def _coincidences(variable: Variable, article: Compared) -> Coincidences:
+    found: Coincidences = defaultdict(float)
+    for place, answers in article.shared(variable).items():
+        sentence = None if place is None else article.sentences[place]
+        for times, ratings in variable.rules.ratings(answers, sentence):
+            for pair, count in Counter(permutations(ratings, 2)).items():
+                found[pair] += times * count / (len(ratings) - 1)
+    return found
 
-    def of(part: Sequence[list[tuple[Any, Any]]]) -> float:
+
+def _distances(rules: Kind, frequencies: dict[str, float]) -> np.ndarray:
+    return np.array([[rules.distance(first, second, frequencies) for second in frequencies] for first in frequencies])
+
+
+def kappa(variable: Variable, articles: Sequence[Compared]) -> Figure:
+    """Cohen's, on the options chosen, for articles that each hold the same two people's annotations."""
+
+    def of(part: Sequence[list[list[str]]]) -> float:
         from sklearn.metrics import cohen_kappa_score  # takes a second to import
 
         first, second = zip(*(pair for article in part for pair in article), strict=True)
         return float(cohen_kappa_score(first, second)) if len({*first, *second}) > 1 else math.nan
 
-    rated = [[(a, b) for (_, a), (_, b) in _shared(article, answers).values()] for article in articles]
-    return _with_interval(name, [pairs for pairs in rated if pairs], of)
+    def chosen(answer: str) -> str:
+        return str(sorted(variable.rules.options_in(answer)))
+
+    rated = [[list(map(chosen, answers)) for answers in article.shared(variable).values()] for article in articles]
+    return _with_interval(variable.title, [pairs for pairs in rated if pairs], of)
 
 
-def edge_f1(family: str, articles: Sequence[Article]) -> Figure:
+def edge_f1(family: str, articles: Sequence[Compared]) -> Figure:
     """Over the pairs of events that two people both reviewed, since any other is unknown."""
 
-    def kinds(labels: Labels) -> dict[Any, str]:
-        return {key: kind for key, kind in edge_answers(labels).items() if key[2] == family}
+    def reviewed(article: Compared) -> list[tuple[str, str]]:
+        return [
+            (first[key], second[key])
+            for first, second in combinations(map(edge_answers, article.people), 2)
+            for key in first.keys() & second.keys()
+            if key[2] == family
+        ]
 
     def of(part: Sequence[list[tuple[str, str]]]) -> float:
         pairs = [pair for article in part for pair in article]
         marked = sum((a != NONE) + (b != NONE) for a, b in pairs)
         return 2 * sum(a == b != NONE for a, b in pairs) / marked if marked else math.nan
 
-    reviewed = [
-        [(a, b) for given in _shared(article, kinds).values() for (_, a), (_, b) in combinations(given, 2)]
-        for article in articles
-    ]
-    return _with_interval(family.capitalize(), [pairs for pairs in reviewed if pairs], of)
+    return _with_interval(family.capitalize(), [pairs for pairs in map(reviewed, articles) if pairs], of)
 
 
-def anchoring(articles: Sequence[Article]) -> dict[str, list[Figure]]:
-    """For each task, how often labels match the stored suggestion when shown, when hidden, and the gap between."""
-    matches: dict[str, Callable[[Annotation], list[bool]]] = {
-        "Sentences": lambda m: [label == m.suggested[i] for i, label in _bias_answers(m).items() if m.suggested],
-        "Leaning": lambda m: [m.leaning == m.suggested_leaning] if m.leaning and m.suggested_leaning else [],
-    }
+def anchoring(articles: Sequence[Compared], variables: Sequence[Variable]) -> dict[str, list[Figure]]:
+    """For each variable, how often answers match the stored suggestion when shown, when hidden, and the gap between."""
+    by_lot = [article.among([made for made in article.people if made.blind_by_lot]) for article in articles]
+    return {variable.title: _gap(by_lot, variable) for variable in variables}
+
+
+def follows_suggestions(variable: Variable, made: Annotation, furniture: frozenset[int]) -> dict[int | None, bool]:
+    """Wherever there was both a suggestion and an answer, whether they have the same options."""
+    suggested, options_in = suggestions_to(variable, made), variable.rules.options_in
+    left_out = {*furniture, *made.not_content}
     return {
-        task: _gap([[m for m in people_of(a) if m.blind_by_lot] for a in articles], of) for task, of in matches.items()
+        place: set(options_in(answer)) == set(options_in(suggested[place]))
+        for place, answer in answers_to(variable, made).items()
+        if place in suggested and place not in left_out
     }
 
 
-def _gap(articles: Sequence[Article], matches: Callable[[Annotation], list[bool]]) -> list[Figure]:
+def _gap(articles: Sequence[Compared], variable: Variable) -> list[Figure]:
     rows = [
-        (article[0].suggestions_shown, found)
+        (article.people[0].suggestions_shown, found)
         for article in articles
-        if (found := [x for m in article for x in matches(m)])
+        if (found := [x for m in article.people for x in follows_suggestions(variable, m, article.furniture).values()])
     ]
     shown, hidden = ([row for row in rows if row[0] == arm] for arm in (True, False))
 
@@ -153,27 +169,19 @@ def _gap(articles: Sequence[Article], matches: Callable[[Annotation], list[bool]
     return [*arms, _with_interval("Anchoring gap", [*hidden, *shown], gap, groups=min(len(hidden), len(shown)))]
 
 
-def _kinds_of_work(articles: Sequence[Article]) -> dict[str, list[Article]]:
+def _kinds_of_work(articles: Sequence[Compared]) -> dict[str, list[Compared]]:
     """Blind and assisted work are never mixed, since a suggestion makes people agree."""
-    kinds: dict[tuple[str, bool], list[Article]] = {("", False): [], ("", True): []}
-    for people in map(people_of, articles):
-        for name in {"", *(made.round or "" for made in people)}:
+    kinds: dict[tuple[str, bool], list[Compared]] = {("", False): [], ("", True): []}
+    for article in articles:
+        for name in {"", *(made.round or "" for made in article.people)}:
             for shown in (False, True):
-                alike = [made for made in people if made.suggestions_shown == shown and name in ("", made.round)]
+                alike = [m for m in article.people if m.suggestions_shown == shown and name in ("", m.round)]
                 if len(alike) > 1:
-                    kinds.setdefault((name, shown), []).append(alike)
+                    kinds.setdefault((name, shown), []).append(article.among(alike))
     return {
         ("Assisted" if shown else "Blind") + (f", in {name}" if name else ""): shared
         for (name, shown), shared in sorted(kinds.items())
     }
-
-
-def _shared(article: Article, answers: Answers) -> dict[Any, list[tuple[str, Any]]]:
-    given = defaultdict(list)
-    for made in article:
-        for item, answer in answers(made).items():
-            given[item].append((made.annotator, answer))
-    return {item: views for item, views in given.items() if len(views) > 1}
 
 
 def _with_interval(

@@ -17,6 +17,8 @@ class Measure(Struct, omit_defaults=True):
     before: float | None = None  # the serving version's
     interval: tuple[float, float] | None = None  # 95%: of the difference if there is a `before`, else of the value
     of_sameness: bool = False  # the value is the share of the serving version's answers that this one gives too
+    head: str = ""  # the one that it judges: "extractor", or a variable's name
+    baseline: str | None = None  # the commonest answer, where `before` is its score and not a version's
     note: str | None = None  # why there is no value, or nothing to compare it with
 
     @property

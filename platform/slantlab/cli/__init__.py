@@ -32,6 +32,7 @@ main = Commands(
         server.restore,
         server.django,
         projects.import_,
+        projects.codebook,
         projects.export,
         projects.train,
         projects.promote,

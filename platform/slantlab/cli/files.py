@@ -13,10 +13,14 @@ from msgspec.structs import replace
 from slantlab.cli.options import format_option, output_option, paths_argument, reading_options, samples_option, write
 from slantlab.cli.terminal import progress_bars, say
 from slantlab_annotations.formats import archives
+from slantlab_annotations.formats.codebooks import read_codebook
 from slantlab_annotations.formats.read import read_documents
 from slantlab_annotations.formats.reading import Reading
 from slantlab_annotations.formats.textless import with_text
+from slantlab_annotations.formats.writers.card import About
 from slantlab_annotations.formats.writers.jsonl import json_line, write_jsonl
+from slantlab_ml.codebook.checks import check_codebook
+from slantlab_ml.codebook.variables import NO_VARIABLES
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.explain.explanation import DEFAULT_LEVEL, LEVELS, Explanation
@@ -35,11 +39,17 @@ model_option = click.option(
 @paths_argument
 @format_option
 @output_option
+@click.option("--codebook", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A YAML file.")
 @reading_options
-def convert(paths: tuple[Path, ...], format_: str, output: Path | None, reading: Reading) -> None:
+def convert(
+    paths: tuple[Path, ...], format_: str, output: Path | None, codebook: Path | None, reading: Reading
+) -> None:
     """Read files as `import` does, and write them as `export` does."""
+    if codebook:
+        reading.codebook = read_codebook(codebook)
+        check_codebook(reading.codebook)
     with _read_first(read_documents(paths, reading)) as (documents, _):
-        write(documents, format_, output)
+        write(documents, format_, output, About(codebook=reading.codebook or NO_VARIABLES))
 
 
 @click.command()

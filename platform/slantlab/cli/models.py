@@ -24,6 +24,7 @@ BENCHMARKS = (
     "retraining",
     "active-learning",
     "findings",
+    "variables",
 )
 
 data_option = click.option(
@@ -111,6 +112,7 @@ def evaluate(
         leaning,
         retraining,
         segmenter,
+        variables,
     )
 
     with progress_bars() as progress:
@@ -128,6 +130,8 @@ def evaluate(
             tables = active_learning.evaluate_active_learning(data, ablations, plot, progress)
         elif benchmark == "findings":
             tables = findings.evaluate_findings(data, progress)
+        elif benchmark == "variables":
+            tables = variables.evaluate_variables(data, progress)
         elif benchmark == "gum":
             tables = segmenter.evaluate_gum(data, progress)
         else:

@@ -40,8 +40,16 @@ def pairs(context: click.Context, parameter: click.Parameter, values: tuple[str,
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives the command a `reading`, which tells of each row that it leaves out."""
 
-    @click.option("--column", multiple=True, metavar="FIELD=NAME", callback=pairs, help="Such as text=Story.")
-    @click.option("--label", multiple=True, metavar="NAME=MEANING", callback=pairs, help="Such as LOADED=biased.")
+    @click.option(
+        "--column",
+        multiple=True,
+        metavar="FIELD=NAME",
+        callback=pairs,
+        help="Such as text=Story. A variable is a field too.",
+    )
+    @click.option(
+        "--label", multiple=True, metavar="NAME=MEANING", callback=pairs, help="Such as LOADED=biased or E=frame:costs."
+    )
     @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026.")
     @functools.wraps(command)
     def with_reading(column: dict[str, str], label: dict[str, str], dates: Any, **others: Any) -> None:
@@ -51,7 +59,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def write(documents: Iterable[Document], format_: str, output: Path | None, about: About | None = None) -> None:
-    """A file appears whole or not at all. With `about`, its card and any config go beside it, named after it."""
+    """A file appears whole or not at all. Any config, codebook and a project's card go beside it, named after it."""
     losses = Losses()
     if format_ == PARQUET:
         if not output:
@@ -63,7 +71,7 @@ def write(documents: Iterable[Document], format_: str, output: Path | None, abou
         raise SlantlabError(f"{output} is a folder. Name a file.")
     elif not output or (output.exists() and not output.is_file()):  # a pipe or a device is written to, not replaced
         with output.open("wb") if output else click.open_file("-", "wb") as stream:
-            stream.writelines(STREAMS[format_][0](documents, losses))
+            stream.writelines(STREAMS[format_][0](documents, losses, (about or About()).codebook))
         sys.stdout.flush()
     elif not output.parent.is_dir():
         raise SlantlabError(f"There is no folder {output.parent} to write {output.name} into.")
@@ -73,7 +81,7 @@ def write(documents: Iterable[Document], format_: str, output: Path | None, abou
             for file in Path(scratch, "dataset").iterdir():
                 if file.name == STREAMS[format_][1]:
                     file.replace(output)
-                elif about or file.name != CARD:
+                elif (about and about.guidelines) or file.name != CARD:
                     file.replace(output.with_name(f"{output.stem}.{file.name}"))
     if losses.total():
         say(f"{format_} cannot hold everything. Left out: {losses}.")

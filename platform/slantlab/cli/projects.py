@@ -9,6 +9,7 @@ import click
 from slantlab.cli.options import format_option, output_option, pairs, paths_argument, reading_options, write
 from slantlab.cli.terminal import check_new_folder, progress_bars, say
 from slantlab.services.database import database
+from slantlab_annotations.formats.codebooks import as_yaml, read_codebook
 from slantlab_annotations.formats.reading import Reading
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.presets import Mode
@@ -50,6 +51,33 @@ def import_(name: str, paths: tuple[Path, ...], reading: Reading, wait: bool) ->
             say("Near-duplicates and other languages are looked for next. The project's Import page will list them.")
         if report.added and "bulk" in unserved_queues():
             say("No worker is running. The articles will be analysed once you run `slantlab up`.")
+
+
+@click.command()
+@project_argument
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--yes", is_flag=True, help="Go ahead with a change that merges or retires answers.")
+def codebook(name: str, file: Path | None, yes: bool) -> None:
+    """Print a project's codebook, or set it from a YAML file. It creates the project if it is new."""
+    given = read_codebook(file) if file else None
+    with database():
+        from django.db import transaction
+
+        from slantlab_annotations.codebooks.changing import change_codebook
+        from slantlab_annotations.projects.setup import find_or_create_project
+
+        with transaction.atomic():
+            project, _ = find_or_create_project(name)
+            if not given:
+                click.echo(as_yaml(project.codebook), nl=False)
+                return
+            change = change_codebook(project, given, confirmed=yes)
+            for effect in change.effects:
+                say(effect.text)
+            if change.needs_consent and not yes:
+                raise SlantlabError("Nothing was changed. To go ahead, add --yes. No answer is deleted either way.")
+            _audit(project, f"codebook {file}")
+        click.echo(f"The codebook is at version {project.guidelines_version}.")
 
 
 @click.command()

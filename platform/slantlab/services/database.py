@@ -40,7 +40,7 @@ def bring_up_to_date() -> None:
 
     from slantlab.services.backup import back_up
     from slantlab_annotations.jobs.locks import Lock, held
-    from slantlab_annotations.labelling.changes import refresh_stale_projects
+    from slantlab_annotations.labelling.recounting import refresh_stale_projects
 
     with held(Lock.MIGRATIONS, 0):
         loader = MigrationLoader(connection)

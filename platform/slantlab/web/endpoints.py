@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from slantlab.web.routing import endpoint
 from slantlab_annotations.accounts import api as accounts
+from slantlab_annotations.codebooks import api as codebooks
 from slantlab_annotations.datasets import api as datasets
 from slantlab_annotations.explanations import api as explanations
 from slantlab_annotations.findings import api as findings
@@ -54,6 +55,11 @@ _project: list[URLPattern | URLResolver] = [
     endpoint("audit/", get=projects.audit_log),
     endpoint("base/", put=training.adopt_base),
     endpoint("base/compare/", post=training.compare_starter),
+    endpoint("codebook/", "api-codebook", get=codebooks.get_codebook, put=codebooks.set_codebook),
+    endpoint("codebook/column/", get=codebooks.column_values, post=codebooks.answer_from_column),
+    endpoint("codebook/effects/", post=codebooks.preview_codebook),
+    endpoint("codebook/templates/", get=codebooks.list_templates),
+    endpoint("codebook/yaml/", "api-codebook-yaml", get=codebooks.codebook_yaml, post=codebooks.read_codebook_file),
     endpoint("export/", "api-export", get=datasets.export, post=datasets.download),
     endpoint("findings/", get=findings.get_findings),
     endpoint("findings/csv/", "api-findings-csv", get=findings.findings_csv),

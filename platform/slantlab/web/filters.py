@@ -32,5 +32,21 @@ def duration(seconds: float | None) -> str:
 
 
 @register.filter
+def at(values: dict[str, str], key: str) -> str:
+    return values.get(key, "")
+
+
+@register.filter
+def in_units(value: float | None, is_mean: bool) -> str:
+    """A share, or a mean on a scale."""
+    return percent(value, 1) if not is_mean or value is None else f"{value:.2f}".replace("-", "−")
+
+
+@register.filter
+def as_difference(value: float, is_mean: bool) -> str:
+    return f"{value:+.2f}".replace("-", "−") if is_mean else points(value)
+
+
+@register.filter
 def unread(access: Access) -> int:
     return unread_threads(access).count()

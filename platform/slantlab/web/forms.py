@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from slantlab.web.routing import form
 from slantlab_annotations.accounts import api as accounts
+from slantlab_annotations.codebooks import api as codebooks
 from slantlab_annotations.datasets import api as datasets
 from slantlab_annotations.imports import api as imports
 from slantlab_annotations.indexing import api as indexing
@@ -29,6 +30,7 @@ of_project = [
     form(adjudication.mark_gold),
     form(administration.change_settings, "The settings are saved."),
     form(administration.delete_project, "The project is deleted.", lambda *_: "/"),
+    form(codebooks.answer_from_column),
     form(comments.close_thread),
     form(comments.reply),
     form(datasets.create_snapshot),

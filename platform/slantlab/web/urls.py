@@ -6,6 +6,7 @@ from slantlab.web import forms, routing
 from slantlab.web.health import healthz, readyz
 from slantlab.web.routing import page
 from slantlab_annotations.accounts import pages as accounts
+from slantlab_annotations.codebooks import pages as codebooks
 from slantlab_annotations.datasets import pages as datasets
 from slantlab_annotations.findings import pages as findings
 from slantlab_annotations.imports import pages as imports
@@ -26,6 +27,7 @@ _project = [
     page("articles/", overview.articles, "articles"),
     page("articles/<int:key>/", overview.article, "article"),
     page("audit/", projects.audit, "audit"),
+    page("codebook/", codebooks.codebook, "codebook"),
     page("dashboard/", review.dashboard, "dashboard"),
     page("datasets/", datasets.datasets, "datasets"),
     page("datasets/<int:key>/", datasets.snapshot_file, "snapshot-file"),

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from slantlab_annotations.formats.peers.marks import LEANING, MARKS, Marks, from_utf16
+from slantlab_annotations.formats.peers.marks import MARKS, Marks, from_utf16
 from slantlab_annotations.formats.reading import Record
 from slantlab_ml.document import Span
 from slantlab_ml.errors import SlantlabError
 
 PREDICTIONS = "\0predictions"
 CONDITIONS = "slantlab"  # in the data of our own exports: for each annotator, what Label Studio has no place for
+_ANSWER_KEYS = {"choices": "choices", "rating": "rating", "number": "number", "textarea": "text"}
 
 
 def recognises(record: Record) -> bool:
@@ -31,17 +32,25 @@ def _marks(made: Record, texts: list[str], ours: Any) -> Marks:
     author = made.get("completed_by") or ""
     name = author.get("email") or author.get("id") if isinstance(author, dict) else author
     marks = Marks(name if isinstance(name, str) else f"label-studio-{name}", unmarked_is_unknown=ours is not None)
+    marks.names_questions = True
     for item in made["result"]:
-        value = item.get("value", {})
+        value, question = item.get("value", {}), str(item.get("from_name", "")).replace(":", " ")
         if item["type"] == "relation":
             ends = (str(item["from_id"]), str(item["to_id"]))[:: -1 if item.get("direction") == "left" else 1]
             marks.links += [(ends[0], ends[1], str(label)) for label in item.get("labels") or ["an unnamed relation"]]
         elif item["type"] == "labels" and isinstance(value["start"], int):
-            marks.spans += [(str(item.get("id")), _placed(value, texts), str(label)) for label in value["labels"]]
-        elif item["type"] == "choices":
-            marks.choices += [(LEANING if item.get("from_name") == "leaning" else "") + c for c in value["choices"]]
-        elif item.get("from_name") == "annotator":
+            marks.spans += [
+                (str(item.get("id")), _placed(value, texts), f"{question}:{label}") for label in value["labels"]
+            ]
+        elif question == "annotator":
             marks.annotator = str(value["text"][0])
+        elif item["type"] in _ANSWER_KEYS:
+            given = value[_ANSWER_KEYS[item["type"]]]
+            labels = [f"{question}:{label}" for label in (given if isinstance(given, list) else [given])]
+            if isinstance(value.get("start"), int):  # it is asked about a marked region
+                marks.spans += [(f"{item.get('id')} {question}", _placed(value, texts), label) for label in labels]
+            else:
+                marks.choices += labels
         else:
             marks.choices.append(f"a result of the type {item['type']}")
     given = (ours or {}).get(marks.annotator, {})

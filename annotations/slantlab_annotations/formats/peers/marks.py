@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any
 
+from slantlab_annotations.formats.answer_columns import PREFIX
+from slantlab_annotations.formats.peers.answers import Reply, answers_from, fits, variable_asked_as
+from slantlab_ml.codebook.variables import Codebook, Variable
 from slantlab_ml.document import Annotation, BiasedSpan, Document, Span
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.events.corrections import EdgeKey, indexed
@@ -31,15 +34,16 @@ class Marks:
     links: list[tuple[Hashable, Hashable, str]] = field(default_factory=list)
     choices: list[str] = field(default_factory=list)  # labels of the whole article
     conditions: dict[str, Any] = field(default_factory=dict)  # fields of an `Annotation`
-    unmarked_is_unknown: bool = False
+    unmarked_is_unknown: bool = False  # as in our own exports, whose labels are never guessed at either
+    names_questions: bool = False  # each label is "question:label"
 
 
-def check_meanings(labels: dict[str, str]) -> None:
+def check_meanings(labels: dict[str, str], codebook: Codebook) -> None:
     for label, meaning in labels.items():
-        if meaning not in MEANINGS and not (meaning.startswith(LEANING) and meaning != LEANING):
-            raise SlantlabError(
-                f"{label!r} cannot mean {meaning!r}. Use {LEANING}NAME or one of: {', '.join(MEANINGS)}."
-            )
+        is_built_in = meaning in MEANINGS or (meaning.startswith(LEANING) and meaning != LEANING)
+        if not is_built_in and not _own_option(meaning, codebook):
+            known = f"{LEANING}NAME, VARIABLE:OPTION or one of: {', '.join(MEANINGS)}"
+            raise SlantlabError(f"{label!r} cannot mean {meaning!r}. Use {known}.")
 
 
 def from_utf16(text: str, span: Span) -> Span:
@@ -49,6 +53,56 @@ def from_utf16(text: str, span: Span) -> Span:
 
 
 def annotation_of(
+    marks: Marks, document: Document, mapped: dict[str, str], codebook: Codebook, unknown: Callable[[str], None]
+) -> Annotation:
+    replies: list[Reply] = []
+
+    def left_over(label: str, span: Span | None) -> list[str]:
+        """The label for the built-in variables to try, unless it answers one of the project's own."""
+        question, bare = label.split(":", 1) if marks.names_questions and ":" in label else ("", label)
+        key = label if label in mapped else bare
+        if reply := _reply(question, bare, mapped.get(key), span, marks, document, codebook):
+            replies.append(reply)
+            return []
+        return [label if label.startswith(LEANING) else key]
+
+    spans = [(key, span, own) for key, span, label in marks.spans for own in left_over(label, span)]
+    choices = [own for label in marks.choices for own in left_over(label, None)]
+    made = _built_in_labels(replace(marks, spans=spans, choices=choices), document, mapped, unknown)
+    made.answers = answers_from(replies, document, marks.unmarked_is_unknown)
+    return made
+
+
+def _own_option(meaning: str, codebook: Codebook) -> tuple[Variable, str] | None:
+    variable = codebook.find(meaning.partition(":")[0])
+    return codebook.option_named(meaning) if variable and not variable.is_built_in else None
+
+
+def _reply(
+    question: str,
+    label: str,
+    meaning: str | None,
+    span: Span | None,
+    marks: Marks,
+    document: Document,
+    codebook: Codebook,
+) -> Reply | None:
+    """By the user's word, or else the question's name, or else the one variable that has such an option."""
+    is_ours = marks.unmarked_is_unknown
+    asked = variable_asked_as(question, codebook) if question.startswith(PREFIX) or not is_ours else None
+    if meaning:
+        found = list(filter(None, [_own_option(meaning, codebook)]))
+    elif asked:
+        found = [(asked, label)]
+    elif is_ours or question == LEANING.rstrip(":"):
+        found = []
+    else:
+        found = [(variable, label) for variable in codebook.learnable if variable.option_called(label)]
+    fitting = [Reply(variable, option, span) for variable, option in found if fits(variable, span, document)]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _built_in_labels(
     marks: Marks, document: Document, mapped: dict[str, str], unknown: Callable[[str], None]
 ) -> Annotation:
     def meaning_of(label: str, allowed: Callable[[str], object]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from slantlab_annotations.formats import codebooks
 from slantlab_annotations.formats.writers import jsonl, label_studio, maven, parquet, tables
 from slantlab_annotations.formats.writers.card import About, Contents, card_of
 from slantlab_annotations.formats.writers.losses import Losses, Writer
@@ -23,15 +24,19 @@ NEED_TEXT = ("maven-ere", "label-studio")
 def write_dataset(documents: Iterable[Document], format_: str, folder: Path, about: About) -> Losses:
     """Fills a new folder with the data, its card, and whatever else the format needs beside it."""
     folder.mkdir()
-    contents, losses, heading = Contents(), Losses(), ""
+    contents, losses, heading = Contents(about.codebook), Losses(), ""
     if format_ == PARQUET:
-        heading = parquet.write_parts(contents.counting(documents), folder)
+        heading = parquet.write_parts(contents.counting(documents), folder, about.codebook)
     else:
         write, name, _ = STREAMS[format_]
         with (folder / name).open("wb") as file:
-            file.writelines(write(contents.counting(documents), losses))
+            file.writelines(write(contents.counting(documents), losses, about.codebook))
     if format_ == "label-studio":
-        config = label_studio.labelling_config([*about.leaning_labels, *contents.leanings])
+        config = label_studio.labelling_config(
+            [*about.codebook.leaning.rules.options, *contents.leanings], about.codebook
+        )
         (folder / label_studio.CONFIG).write_text(config, encoding="utf-8")
+    if about.codebook.variables:
+        (folder / codebooks.FILE).write_text(codebooks.as_yaml(about.codebook), encoding="utf-8")
     (folder / CARD).write_text(heading + card_of(about, contents, format_, losses), encoding="utf-8")
     return losses

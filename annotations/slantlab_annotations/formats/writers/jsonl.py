@@ -3,6 +3,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from slantlab_annotations.formats.writers.losses import Losses
+from slantlab_ml.codebook.variables import NO_VARIABLES, Codebook
 from slantlab_ml.document import Document
 
 # JSON allows these inside a string, but many readers take them for the end of the line.
@@ -16,5 +17,7 @@ def json_line(value: object) -> bytes:
     return line + b"\n"
 
 
-def write_jsonl(documents: Iterable[Document], losses: Losses | None = None) -> Iterator[bytes]:
+def write_jsonl(
+    documents: Iterable[Document], losses: Losses | None = None, codebook: Codebook = NO_VARIABLES
+) -> Iterator[bytes]:
     return map(json_line, documents)

@@ -1,11 +1,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
+from slantlab_ml.codebook.fields import answers_to
+from slantlab_ml.codebook.variables import NO_VARIABLES, Codebook
 from slantlab_ml.document import Document, Labels
-from slantlab_ml.study.resolution import sentence_answers
 
 _IN_LABELS: dict[str, Callable[[Labels], int]] = {
-    "sentence labels": lambda labels: len(sentence_answers(labels)),
+    "sentence labels": lambda labels: len(answers_to(NO_VARIABLES.bias, labels)),
     "voice marks": lambda labels: sum(mark is not None for mark in labels.quoted),
     "biased spans": lambda labels: len(labels.biased_spans),
     "events": lambda labels: len(labels.events),
@@ -26,8 +27,12 @@ class Losses(Counter[str]):
         for name in names:
             self[name] += _IN_LABELS[name](document.known) if name in _IN_LABELS else _IN_DOCUMENT[name](document)
 
+    def count_answers(self, labels: Labels, held: Codebook) -> None:
+        """Those to variables that the file has no place for."""
+        self["answers to the codebook's variables"] += sum(not held.find(name) for name in labels.answers)
+
     def __str__(self) -> str:
         return ", ".join(f"{name}: {count:,}" for name, count in self.items() if count)
 
 
-Writer = Callable[[Iterable[Document], Losses], Iterator[bytes]]
+Writer = Callable[[Iterable[Document], Losses, Codebook], Iterator[bytes]]

@@ -7,6 +7,7 @@ from typing import Any
 
 from slantlab_annotations.formats.writers.jsonl import json_line
 from slantlab_annotations.formats.writers.losses import Losses
+from slantlab_ml.codebook.variables import NO_VARIABLES, Codebook
 from slantlab_ml.document import Document, Span
 from slantlab_ml.events.key_relations import event_clusters
 from slantlab_ml.relations import FORWARD, NONE, inverse
@@ -16,10 +17,11 @@ _TEMPORAL = ("BEFORE", "OVERLAP", "CONTAINS", "SIMULTANEOUS", "ENDS-ON", "BEGINS
 _NAMES = {"before": "BEFORE", "overlap": "OVERLAP", "causes": "CAUSE", "contains": "SUBEVENT"}
 
 
-def write_maven(documents: Iterable[Document], losses: Losses) -> Iterator[bytes]:
+def write_maven(documents: Iterable[Document], losses: Losses, codebook: Codebook = NO_VARIABLES) -> Iterator[bytes]:
     for document in documents:
         losses.count(document, "sentence labels", "voice marks", "biased spans", "rejected events", "leaning labels")
         losses.count(document, "annotators' own annotations", "predictions", "metadata values")
+        losses.count_answers(document.known, NO_VARIABLES)
         yield json_line(_record(document, losses))
 
 

@@ -7,11 +7,20 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from slantlab_annotations.formats.writers.losses import Losses
+from slantlab_annotations.formats.writers.variable_columns import Cells, columns_for
+from slantlab_ml.codebook.fields import answers_to
+from slantlab_ml.codebook.variables import BIASED, NO_VARIABLES, NOT_BIASED, Codebook
 from slantlab_ml.document import Document
 from slantlab_ml.quotations import quoted_sentences
-from slantlab_ml.study.resolution import BIASED, NOT_BIASED, sentence_answers
 
 _ARTICLE = ("title", "source", "url", "date", "story", "part")
+_OF_A_SENTENCE = (
+    "number start end sentence is_content quoted biased origin votes_for votes_against annotators leaning model_score"
+)
+_OF_AN_ARTICLE = (
+    "sentence_count labelled biased leaning model_flags model_leaning inclusion_probability metadata text_sha256 text "
+    "model_leaning_note"
+)
 _GRAPH = ("biased spans", "events", "rejected events", "relations", "predicted graphs and trees")
 
 
@@ -23,15 +32,25 @@ def csv_lines(header: Sequence[str], groups: Iterable[Iterable[Sequence[object]]
         yield piece.getvalue().encode()
 
 
-def write_sentences(documents: Iterable[Document], losses: Losses) -> Iterator[bytes]:
+def write_sentences(
+    documents: Iterable[Document], losses: Losses, codebook: Codebook = NO_VARIABLES
+) -> Iterator[bytes]:
+    header = ["article_id", *_ARTICLE, *_OF_A_SENTENCE.split()]
+    columns = columns_for(codebook, header)
+
     def rows(document: Document) -> Iterator[Sequence[object]]:
+        cells = Cells(document, codebook)
+        losses.count_answers(document.known, codebook)
+        losses["annotators' own answers to the codebook's variables"] += sum(
+            len(a.answers) for a in document.annotations
+        )
         losses.count(document, *_GRAPH, "metadata values")
         labels, prediction, content = document.known, document.prediction, set(document.content_sentences)
         shared, quoted = (
             [document.id, *(getattr(document, name) for name in _ARTICLE)],
             quoted_sentences(document, labels),
         )
-        own = {made.annotator: sentence_answers(made) for made in document.annotations}
+        own = {made.annotator: answers_to(codebook.bias, made) for made in document.annotations}
         for index, span in enumerate(document.sentences):
             tally = labels.provenance.bias[index] if labels.provenance and labels.provenance.bias else None
             yield [
@@ -46,15 +65,18 @@ def write_sentences(documents: Iterable[Document], losses: Losses) -> Iterator[b
                 _json({name: answers[index] for name, answers in own.items() if index in answers}),
                 labels.leaning,
                 prediction.bias[index] if prediction and prediction.bias else None,
+                *(cells.at(column, index) for column in columns),
             ]
 
-    own = "number start end sentence is_content quoted biased origin "
-    own += "votes_for votes_against annotators leaning model_score"
-    return csv_lines(["article_id", *_ARTICLE, *own.split()], map(rows, documents))
+    return csv_lines([*header, *(column.name for column in columns)], map(rows, documents))
 
 
-def write_articles(documents: Iterable[Document], losses: Losses) -> Iterator[bytes]:
+def write_articles(documents: Iterable[Document], losses: Losses, codebook: Codebook = NO_VARIABLES) -> Iterator[bytes]:
+    header = ["id", *_ARTICLE, *_OF_AN_ARTICLE.split()]
+    columns = columns_for(codebook, header, counting=True)
+
     def row(document: Document) -> list[Sequence[object]]:
+        losses.count_answers(document.known, codebook)
         losses.count(document, *_GRAPH, "sentence labels", "voice marks", "annotators' own annotations")
         bias, prediction = list(document.content_labels.values()), document.prediction
         counts = len(document.content_sentences), len(bias), sum(bias) if bias else None
@@ -73,12 +95,11 @@ def write_articles(documents: Iterable[Document], losses: Losses) -> Iterator[by
                 digest,
                 document.text,
                 prediction and prediction.leaning_note,
+                *map(Cells(document, codebook).at, columns),
             ]
         ]
 
-    own = "sentence_count labelled biased leaning model_flags model_leaning "
-    own += "inclusion_probability metadata text_sha256 text model_leaning_note"
-    return csv_lines(["id", *_ARTICLE, *own.split()], map(row, documents))
+    return csv_lines([*header, *(column.name for column in columns)], map(row, documents))
 
 
 def _json(values: dict[str, object] | dict[str, str]) -> str:

@@ -1,6 +1,7 @@
 /** @import { Session } from "./session.js" */
 import { find, make } from "../dom.js";
 import { keyOf, spanOf } from "./labels.js";
+import { NONE_OF_THESE, optionsIn } from "./variables.js";
 
 /** The article in its paragraphs. Painting touches only the sentences that look different. */
 export class ArticleView {
@@ -38,12 +39,20 @@ export class ArticleView {
     /** @type {(key: string, look: string) => void} */
     const mark = (key, look) => { marks[session.text.sentenceAt(parseInt(key))].push([key, look]); };
     for (const span of session.labels.spans) mark(keyOf(span), "span");
+    const { questions } = session;
+    for (const variable of questions.ofSentence.filter(({ unit }) => unit === "span")) {
+      for (const sentence of session.content) for (const span of questions.marks(variable, sentence)) mark(keyOf(span), "span");
+    }
+    if (questions.words) mark(keyOf(questions.words), "dragged");
     if (session.work.graph_review) for (const key of session.events) mark(key, key === session.event ? "event lit" : "event");
     for (const key of lit) mark(key, "event lit");
     this.elements.forEach((element, index) => {
       const look = this.#look(index);
       if (element.className !== look) element.className = look;
-      if ((element.ariaCurrent === "true") !== (index === session.sentence)) element.ariaCurrent = index === session.sentence ? "true" : null;
+      const isCurrent = index === session.sentence && session.asksOfSentences;
+      if ((element.ariaCurrent === "true") !== isCurrent) element.ariaCurrent = isCurrent ? "true" : null;
+      const answers = this.#answers(index);
+      if ((element.dataset.answers ?? "") !== answers) element.dataset.answers = answers;
       if (this.painted[index] === (this.painted[index] = marks[index].join())) return;
       element.replaceChildren(...this.#pieces(index, marks[index]));
     });
@@ -51,6 +60,28 @@ export class ArticleView {
 
   reveal() {
     this.elements[this.session.sentence].scrollIntoView({ block: "nearest" });
+  }
+
+  /** The sentence in which someone began to drag the mouse, and its words that they dragged over. */
+  get dragged() {
+    const selection = getSelection();
+    const range = selection && !selection.isCollapsed ? selection.getRangeAt(0) : null;
+    const sentence = this.elements.findIndex((element) => range?.intersectsNode(element));
+    if (!range || sentence < 0) return null;
+    const { text, work } = this.session;
+    /** @type {(node: Node, offset: number) => number} */
+    const lettersBefore = (node, offset) => {
+      const before = new Range();
+      before.setStart(this.elements[sentence], 0);
+      before.setEnd(node, offset);
+      return before.toString().length;
+    };
+    // A blacked-out name is shown shorter than it is, so places are compared as they are shown.
+    /** @param {number} end */
+    const shownAt = (end) => text.quote({ start: work.sentences[sentence].start, end }).length;
+    const [from, to] = [lettersBefore(range.startContainer, range.startOffset), lettersBefore(range.endContainer, range.endOffset)];
+    const words = text.words(sentence).filter(({ start, end }) => shownAt(start) < to && from < shownAt(end));
+    return words.length ? { sentence, words: { start: words[0].start, end: words[words.length - 1].end } } : null;
   }
 
   /** False if the selected sentence has been scrolled out of the window, or under the bar at its top. */
@@ -63,10 +94,24 @@ export class ArticleView {
   #look(index) {
     const { session } = this;
     if (this.furniture.has(index)) return "sentence furniture";
+    if (!session.work.ask_bias) {
+      const isAnswered = session.questions.ofSentence.some((variable) => session.questions.value(variable, index) !== null);
+      return isAnswered && !session.questions.waitsAt(index) ? "sentence neutral" : "sentence";
+    }
     const [answer, settled] = [session.labels.answers[index], session.work.feedback?.bias[index] ?? null];
     const wrong = settled !== null && answer !== (settled ? "biased" : "neutral");
     const open = [session.suggestion(index) === "biased" && "suggested", this.doubtful.has(index) && "doubtful"];
     return ["sentence", ...(answer ? [answer] : open), wrong && "differs"].filter(Boolean).join(" ");
+  }
+
+  /**
+   * To the project's own questions, for a tag after the sentence.
+   * @param {number} index
+   */
+  #answers(index) {
+    const { questions } = this.session;
+    const chosen = questions.ofSentence.flatMap((variable) => (variable.kind === "text" ? [] : optionsIn(questions.value(variable, index))));
+    return chosen.filter((option) => option !== NONE_OF_THESE).join(" · ");
   }
 
   /**
@@ -82,7 +127,7 @@ export class ArticleView {
       const words = this.session.text.quote({ start: cuts[place], end: cut });
       if (!over.length) return words;
       const piece = make("span", { className: over.map((span) => span.look).join(" ") }, words);
-      piece.dataset.event = over.find((span) => span.look !== "span")?.key ?? "";
+      piece.dataset.event = over.find((span) => span.look.startsWith("event"))?.key ?? "";
       return piece;
     });
   }

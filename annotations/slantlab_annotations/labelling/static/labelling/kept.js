@@ -1,5 +1,6 @@
 /** @import { Kept, Span, Work } from "./types.js" */
 import { decisionsFrom, labelsFrom } from "./labels.js";
+import { bySentence } from "./variables.js";
 
 /**
  * Work that the server has not acknowledged, in the browser's storage. Each page has a key of its own there, so that
@@ -58,7 +59,8 @@ export function onNewSentences(draft, sentences, work) {
   /** @type {<T>(values: T[]) => (T | null)[]} */
   const moved = (values) => work.sentences.map(({ start, end }) => {
     const parts = values.filter((_, index) => start <= sentences[index].start && sentences[index].end <= end);
-    return new Set(parts).size === 1 ? parts[0] : null;
+    return new Set(parts.map((part) => JSON.stringify(part))).size === 1 ? parts[0] : null;
   });
+  for (const { name } of work.variables.filter(bySentence)) if (Object.hasOwn(mine.given, name)) mine.given[name] = moved(mine.given[name]);
   return { ...decisionsFrom({ ...mine, answers: moved(mine.answers), quoted: moved(mine.quoted) }), seconds: draft.seconds };
 }

@@ -1,3 +1,4 @@
+/** @import { Work } from "./types.js" */
 import { make } from "../dom.js";
 import { TYPES } from "./labels.js";
 
@@ -36,6 +37,15 @@ const SENTENCES = [
   [["l"], "leaning", "the article's leaning: each label in turn"],
 ];
 /** @type {Binding[]} */
+const QUESTIONS = [
+  [["1–0"], "", "answer the outlined question; ⇧ gives ten more"],
+  [["ArrowRight"], "nextQuestion", "next question"],
+  [["ArrowLeft"], "previousQuestion", "previous question"],
+  [["/"], "findOption", "find an option by its name"],
+  [[" "], "confirm", "go on, with your answer or the suggested one"],
+  [["Backspace"], "clear", "take the answer back"],
+];
+/** @type {Binding[]} */
 const EDGES = [
   [["j", "ArrowDown"], "nextEdge", "next edge"],
   [["k", "ArrowUp"], "previousEdge", "previous edge"],
@@ -71,13 +81,30 @@ const NAMES = /** @type {Record<string, string>} */ ({ " ": "Space", ArrowDown: 
 export function actionFor(event, editingEdges) {
   const key = /^[a-z]$/i.test(event.key) ? event.key[event.shiftKey ? "toUpperCase" : "toLowerCase"]() : event.key; // whatever Caps Lock says
   if (event.altKey || ((event.ctrlKey || event.metaKey) && !["z", "Z", "Enter"].includes(key))) return undefined;
-  return [...(editingEdges ? EDGES : SENTENCES), ...ANYWHERE].find(([keys]) => keys.includes(key))?.[1];
+  return [...(editingEdges ? EDGES : [...SENTENCES, ...QUESTIONS]), ...ANYWHERE].find(([keys]) => keys.includes(key))?.[1];
 }
 
-export function sheet() {
+/**
+ * An option's key, as `choicesOf` names it.
+ * @param {KeyboardEvent} event
+ */
+export function digitOf(event) {
+  if (event.altKey || event.ctrlKey || event.metaKey) return undefined;
+  if (/^\d$/.test(event.key)) return event.key;
+  return event.shiftKey && /^Digit\d$/.test(event.code) ? `⇧${event.code.at(-1)}` : undefined;
+}
+
+/** @param {Work} work */
+export function sheet(work) {
   /** @param {string} key */
   const name = (key) => NAMES[key] ?? (/^[A-Z]$/.test(key) ? `⇧${key}` : key.length === 1 ? key.toUpperCase() : key);
-  return Object.entries({ Sentences: SENTENCES, Anywhere: ANYWHERE, Edges: EDGES }).map(([title, bindings]) => make("section", {},
+  const sections = {
+    Sentences: SENTENCES.filter(([, action]) => (action === "leaning" ? work.leaning_labels.length : work.ask_bias || ["next", "previous", "doubtful"].includes(action))),
+    Questions: work.variables.length ? QUESTIONS : [],
+    Anywhere: ANYWHERE,
+    Edges: work.graph_review ? EDGES : [],
+  };
+  return Object.entries(sections).filter(([, bindings]) => bindings.length).map(([title, bindings]) => make("section", {},
     make("h3", {}, title),
     ...bindings.filter(([, , does]) => does).map(([keys, , does]) => make("p", {}, make("span", {}, ...keys.map((key) => make("kbd", {}, name(key)))), does))));
 }

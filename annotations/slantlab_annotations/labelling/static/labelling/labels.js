@@ -1,4 +1,5 @@
 /** @import { Answer, Decisions, Labels, Span, Work } from "./types.js" */
+import { asNamedNow } from "./variables.js";
 
 /** @type {Record<string, { family: string, inverse: string, words: string }>} */
 export const TYPES = {
@@ -60,6 +61,7 @@ export function labelsFrom(work, draft) {
     events: Object.fromEntries([...events.map((key) => [key, true]), ...(draft?.rejected_events ?? []).map((span) => [keyOf(span), false])]),
     edges: Object.fromEntries((draft?.relations ?? []).map((edge) => placed(events[edge.source], events[edge.target], edge.family, edge.type))),
     leaning: draft?.leaning ?? null,
+    given: asNamedNow(draft?.answers ?? {}, work.variables),
   };
 }
 
@@ -85,5 +87,6 @@ export function decisionsFrom(labels) {
     rejected_events: marked(false).sort(inTextOrder).map(spanOf),
     relations: edges.sort().map(([source, target, family, type]) => ({ source: events.indexOf(source), target: events.indexOf(target), family, type })),
     leaning: labels.leaning,
+    answers: labels.given,
   };
 }

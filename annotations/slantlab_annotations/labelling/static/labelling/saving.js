@@ -1,6 +1,7 @@
 /** @import { Draft, Saved, Submission, Work } from "./types.js" */
 import { request } from "../request.js";
 import { KeptWork, onNewSentences } from "./kept.js";
+import { asNamedNow } from "./variables.js";
 
 const PAUSE_MS = 300;
 const RETRY_MS = 2000;
@@ -43,6 +44,7 @@ export class Saver {
     const sentences = kept.sentences ?? work.sentences;
     if (kept.draft.bias.length !== sentences.length) return;
     const sameSentences = JSON.stringify(sentences) === JSON.stringify(work.sentences);
+    for (const draft of [kept.draft, kept.submission?.draft]) if (draft) draft.answers = asNamedNow(draft.answers ?? {}, work.variables);
     this.pending = sameSentences ? kept.draft : onNewSentences(kept.draft, sentences, work);
     this.submission = sameSentences ? kept.submission ?? null : null;
     // The server may be one save further than the copy says, if that page never heard the answer.

@@ -8,15 +8,15 @@ import { leaningScores } from "./sentence-panel.js";
 /**
  * @param {Session} session
  * @param {Answer | null} answer
- * @param {number} step how far to move on afterwards
  */
-function label(session, answer, step) {
+function label(session, answer) {
   const { sentence, text } = session;
+  if (!session.work.ask_bias) return;
   session.change((labels) => {
     labels.answers[sentence] = answer;
     if (answer !== "biased") labels.spans = labels.spans.filter((span) => text.sentenceAt(span.start) !== sentence);
   });
-  session.move(step);
+  if (answer) session.questions.advance(null);
 }
 
 /**
@@ -84,27 +84,34 @@ export const SENTENCE_ACTIONS = {
   previous: (session) => session.move(-1),
   doubtful: (session) => {
     const open = session.work.doubtful.filter((index) => session.undecided.includes(index));
-    jump(session, open.length ? open : session.undecided);
+    jump(session, open.length ? open : session.unfinished);
   },
   flagged: (session) => jump(session, session.undecided.filter((index) => session.suggestion(index) === "biased")),
-  biased: (session) => label(session, "biased", 1),
-  neutral: (session) => label(session, "neutral", 1),
-  unsure: (session) => label(session, "unsure", 1),
-  furniture: (session) => label(session, "furniture", 1),
-  confirm: (session) => label(session, session.labels.answers[session.sentence] ?? session.suggestion(session.sentence) ?? "neutral", 1),
-  clear: (session) => label(session, null, 0),
-  voice: (session) => session.change((labels) => {
+  biased: (session) => label(session, "biased"),
+  neutral: (session) => label(session, "neutral"),
+  unsure: (session) => label(session, "unsure"),
+  furniture: (session) => label(session, "furniture"),
+  confirm: (session) => {
+    if (session.questions.hasTheKeys) session.questions.confirm();
+    else label(session, session.labels.answers[session.sentence] ?? session.suggestion(session.sentence) ?? "neutral");
+  },
+  clear: (session) => {
+    const { questions, questions: { active } } = session;
+    if (active && questions.hasTheKeys && questions.value(active) !== null) questions.answer(active, null);
+    else label(session, null);
+  },
+  voice: (session) => session.asksOfSentences && session.change((labels) => {
     const quoted = !session.isQuoted(session.sentence);
     labels.quoted[session.sentence] = quoted === session.work.quoted[session.sentence] ? null : quoted;
   }),
-  leaning: (session) => session.change((labels) => {
+  leaning: (session) => session.work.leaning_labels.length && session.change((labels) => {
     const suggested = leaningScores(session).map(([name]) => name);
     const order = suggested.length ? suggested : session.work.leaning_labels;
     labels.leaning = order[order.indexOf(labels.leaning ?? "") + 1] ?? null;
   }),
   details,
   comment,
-  why: (session) => session.work.prediction && showWhy(`${session.url}explanation/`, { sentence: session.sentence, corrections: session.corrections }),
+  why: (session) => session.work.ask_bias && session.work.prediction && showWhy(`${session.url}explanation/`, { sentence: session.sentence, corrections: session.corrections }),
   whyLeaning: (session) => session.work.prediction && showWhy(`${session.url}explanation/`),
   undo: (session) => session.travel(0),
   redo: (session) => session.travel(1),

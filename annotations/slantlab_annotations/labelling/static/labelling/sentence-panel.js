@@ -46,13 +46,16 @@ export function paintSentence(session) {
   show("#unread", work.unread > 0);
   say("#unread", `Inbox: ${work.unread} new`);
   say("#position", `Sentence ${sentence + 1} of ${work.sentences.length}`);
-  say("#estimate", estimate(session));
+  show("#about-the-sentence", session.asksOfSentences);
+  show("#comment-on-article", !session.asksOfSentences);
+  for (const ofBias of ["#estimate", "#answers", "#legend"]) show(ofBias, work.ask_bias);
+  if (work.ask_bias) say("#estimate", estimate(session));
   paintReason(session);
   say("#voice", session.isQuoted(sentence) ? "Quoted voice" : "Own voice");
   const doubtful = work.doubtful.filter((index) => !labels.answers[index]);
-  say("#jump", doubtful.length ? `${doubtful.length} doubtful` : `${session.undecided.length} left`);
+  say("#jump", doubtful.length ? `${doubtful.length} doubtful` : `${session.unfinished.length} left`);
   for (const button of find("#answers", HTMLElement).querySelectorAll("button")) button.ariaPressed = String(button.dataset.do === labels.answers[sentence]);
-  show("#why-sentence", work.prediction);
+  show("#why-sentence", work.ask_bias && work.prediction);
   show("#legend-suggested", work.prediction);
   show("#details-button", work.ask_details);
   const spans = labels.spans.filter((span) => text.sentenceAt(span.start) === sentence);
@@ -73,7 +76,7 @@ export function paintSentence(session) {
 /** @param {Session} session */
 function paintReason(session) {
   const { work, sentence, text } = session;
-  const flagged = session.suggestion(sentence) === "biased";
+  const flagged = work.ask_bias && session.suggestion(sentence) === "biased";
   const reason = flagged && work.prediction?.reasons.find(({ start }) => text.sentenceAt(start) === sentence);
   show("#reason", reason);
   if (!reason) return;
@@ -94,10 +97,12 @@ export function leaningScores({ work }) {
 
 /** @param {Session} session */
 function about({ work, labels }) {
+  if (work.feedback && !work.ask_bias) return "The settled answers stand under each question. Enter goes on.";
   if (work.feedback) {
     const differing = work.feedback.bias.filter((label, index) => label !== null && labels.answers[index] !== (label ? "biased" : "neutral"));
     return `Your answers differ from the settled ones on ${counted(differing.length, "sentence")}, which are boxed. Enter goes on.`;
   }
+  if (work.owed.length) return "You have finished this article. The codebook has gained questions since, and only those are asked.";
   if (work.state === "reopened") return "A reviewer changed some sentences. Label those again.";
   if (work.state === "submitted") return "You have submitted this article. Submitting again revises it, and the earlier revision is kept.";
   return [work.why && `${work.why}.`, work.prediction ? "" : "It comes without suggestions."].join(" ").trim();

@@ -1,7 +1,8 @@
-/** @import { Answer, Labels, Work } from "./types.js" */
+/** @import { Saver } from "./saving.js" */
+/** @import { Answer, Labels, Variable, Work } from "./types.js" */
 import { Graph } from "./graph.js";
 import { decisionsFrom, labelsFrom } from "./labels.js";
-import { Saver } from "./saving.js";
+import { Questions } from "./questions.js";
 import { Text } from "./text.js";
 
 const LONGEST_PAUSE_MS = 60_000; // of a longer one, nothing counts as work
@@ -12,46 +13,59 @@ export class Session {
   mode = "sentences";
   /** @type {string | null} the event whose edges are shown, or none for the whole sentence's */
   event = null;
+  sentence = 0;
   row = 0;
   /** @type {number[] | null} the scores that the corrected graph gives */
   rescored = null;
   /** @type {boolean | null} whether submitting also settles the undecided sentences, once the annotator has said */
   takeTheRest = null;
-  /** @type {{ labels: Labels, sentence: number }[][]} what can be undone, and what redone */
+  /** @type {{ labels: Labels, sentence: number, question: Variable | null }[][]} what can be undone, and what redone */
   #history = [[], []];
+  #box = "";
   #active = performance.now();
 
   /**
    * @param {Work} work
    * @param {string} url
-   * @param {string} store
-   * @param {() => void} onSaved
+   * @param {Saver} saver
    */
-  constructor(work, url, store, onSaved) {
+  constructor(work, url, saver) {
     this.work = work;
     this.url = url;
     this.text = new Text(work);
-    this.saver = new Saver(url, `${store} ${work.id}`, work, onSaved);
+    this.saver = saver;
     const draft = this.saver.pending ?? work.draft;
     this.labels = labelsFrom(work, draft);
     this.seconds = draft?.seconds ?? 0;
     this.graph = new Graph(work, this.labels);
     const furniture = new Set(work.not_content);
     this.content = work.sentences.map((_, index) => index).filter((index) => !furniture.has(index));
+    this.questions = new Questions(this);
     this.sentence = this.#whereToResume();
-    if (work.submitted_revision !== null) this.takeTheRest = work.accepted_suggestions;
-    if (this.saver.submission) this.takeTheRest = this.saver.submission.conditions.accept_suggestions;
+    this.questions.begin();
+    const accepted = this.saver.submission?.conditions.accept_suggestions ?? (work.submitted_revision === null ? null : work.accepted_for);
+    if (accepted !== null) this.takeTheRest = Array.isArray(accepted) ? accepted.includes("bias") : accepted;
   }
 
   /** On a sentence without a label if there is one, so that the first key overwrites nothing. */
   #whereToResume() {
-    const { undecided, content, labels } = this;
-    const last = this.work.state === "reopened" ? -1 : content.findLast((index) => labels.answers[index]) ?? -1;
-    return undecided.find((index) => index > last) ?? undecided[0] ?? content[0];
+    const { unfinished, content, labels, work } = this;
+    const last = work.state === "reopened" || !work.ask_bias ? -1 : content.findLast((index) => labels.answers[index]) ?? -1;
+    return unfinished.find((index) => index >= last) ?? unfinished[0] ?? content[0];
   }
 
+  /** The sentences whose bias is asked for, and still open. */
   get undecided() {
-    return this.content.filter((index) => !this.labels.answers[index]);
+    return this.work.ask_bias ? this.content.filter((index) => !this.labels.answers[index]) : [];
+  }
+
+  /** Those with any open question. */
+  get unfinished() {
+    return this.content.filter((index) => (this.work.ask_bias && !this.labels.answers[index]) || this.questions.waitsAt(index));
+  }
+
+  get asksOfSentences() {
+    return this.work.ask_bias || this.work.graph_review || this.questions.ofSentence.length > 0;
   }
 
   get draft() {
@@ -79,7 +93,8 @@ export class Session {
    */
   suggestion(sentence) {
     const { prediction } = this.work;
-    return prediction && (prediction.bias[sentence] > prediction.threshold ? "biased" : "neutral");
+    if (!prediction?.bias.length) return null;
+    return prediction.bias[sentence] > prediction.threshold ? "biased" : "neutral";
   }
 
   /** @param {number} sentence */
@@ -89,7 +104,9 @@ export class Session {
 
   /** @param {number | undefined} sentence */
   select(sentence) {
-    if (sentence !== undefined && sentence !== this.sentence) Object.assign(this, { sentence, event: null, row: 0 });
+    if (sentence === undefined || sentence === this.sentence) return;
+    Object.assign(this, { sentence, event: null, row: 0 });
+    this.questions.arrive();
   }
 
   /** @param {number} steps */
@@ -97,13 +114,18 @@ export class Session {
     this.select(this.content[this.content.indexOf(this.sentence) + steps]);
   }
 
-  /** @param {(labels: Labels) => void} edit */
-  change(edit) {
+  /**
+   * @param {(labels: Labels) => void} edit
+   * @param {string} box names the one that is being typed in, whose letters are undone together
+   */
+  change(edit, box = "") {
     if (this.work.feedback) return;
     const labels = structuredClone(this.labels);
     edit(labels);
+    this.questions.tidy(labels);
     if (JSON.stringify(labels) === JSON.stringify(this.labels)) return;
-    this.#history = [[...this.#history[0], { labels: this.labels, sentence: this.sentence }], []];
+    if (!box || box !== this.#box) this.#history = [[...this.#history[0], { labels: this.labels, sentence: this.sentence, question: this.questions.active }], []];
+    this.#box = box;
     this.#take(labels);
   }
 
@@ -111,9 +133,11 @@ export class Session {
   travel(direction) {
     const step = this.#history[direction].pop();
     if (!step) return;
-    this.#history[1 - direction].push({ labels: this.labels, sentence: step.sentence });
+    this.#history[1 - direction].push({ ...step, labels: this.labels });
+    this.#box = "";
     this.select(step.sentence);
     this.#take(step.labels);
+    this.questions.active = step.question;
   }
 
   /** @param {boolean} working false when the annotator comes back to the page */

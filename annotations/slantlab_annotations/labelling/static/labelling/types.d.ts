@@ -12,7 +12,26 @@ export interface Prediction extends Graph {
   key_relations: number[];
   leaning: Record<string, number> | null;
   leaning_note: string | null;
+  answers: Record<string, any>;
 }
+
+export interface Option { name: string; definition?: string; examples?: string[]; formerly?: string[]; retired?: boolean }
+export interface Variable {
+  name: string;
+  unit: string;
+  kind: string;
+  question: string;
+  options?: Option[];
+  asked_if?: Record<string, string[]>;
+  credit?: string;
+  formerly?: string[];
+  retired?: boolean;
+}
+export interface Mark extends Span { value: string }
+/** An answer for the article or for one sentence. */
+export type Value = string | string[] | Mark[];
+/** By variable: a value, or a list with a value or null for each sentence. */
+export type Given = Record<string, any>;
 
 /** As the API has them. */
 export interface Decisions extends Graph {
@@ -23,6 +42,7 @@ export interface Decisions extends Graph {
   biased_spans: BiasedSpan[];
   rejected_events: Span[];
   leaning: string | null;
+  answers?: Given;
 }
 export interface Draft extends Decisions { seconds: number | null }
 
@@ -35,6 +55,7 @@ export interface Labels {
   spans: BiasedSpan[];
   events: Record<string, boolean>;
   edges: Record<string, string>;
+  given: Given;
   leaning: string | null;
 }
 
@@ -42,10 +63,10 @@ export interface Saved {
   state: string;
   revision: number;
   submitted_revision: number | null;
-  feedback: { bias: (boolean | null)[]; leaning: string | null } | null;
+  feedback: { bias: (boolean | null)[]; leaning: string | null; answers: Given } | null;
 }
 
-export interface Submission { draft: Draft; conditions: { accept_suggestions: boolean; guidelines: number } }
+export interface Submission { draft: Draft; conditions: { accept_suggestions: boolean | string[]; guidelines: number } }
 
 /** A copy that release 0.1 left in the browser has only its draft, revision and writer. */
 export interface Kept { draft: Draft; revision: number; writer: string; submission?: Submission | null; sentences?: Span[]; time?: number }
@@ -58,16 +79,20 @@ export interface Work extends Saved {
   sentences: Span[];
   not_content: number[];
   quoted: boolean[];
+  variables: Variable[];
+  owed: string[];
+  ask_bias: boolean;
   leaning_labels: string[];
   ask_details: boolean;
   graph_review: boolean;
   guidelines: number;
   why: string;
   prediction: Prediction | null;
+  suggested_answers: Given;
   doubtful: number[];
   edges_to_check: number[];
   draft: Draft | null;
-  accepted_suggestions: boolean;
+  accepted_for: string[];
   seen_elsewhere: boolean;
   writer: string;
   sequence: number;

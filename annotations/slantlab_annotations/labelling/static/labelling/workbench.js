@@ -6,38 +6,48 @@ import { ArticleView } from "./article-view.js";
 import { skip, submit } from "./finishing.js";
 import { GRAPH_ACTIONS, move } from "./graph-actions.js";
 import { confidence, paintGraph } from "./graph-panel.js";
-import { actionFor, sheet } from "./keys.js";
+import { actionFor, digitOf, sheet } from "./keys.js";
+import { QUESTION_ACTIONS, chooseByKey, takeDragged } from "./question-actions.js";
+import { QuestionPanel } from "./question-panel.js";
+import { Saver } from "./saving.js";
 import { SENTENCE_ACTIONS } from "./sentence-actions.js";
 import { paintSaving, paintSentence } from "./sentence-panel.js";
 import { Session } from "./session.js";
 
 const RESCORE_AFTER_MS = 600;
-const LABELLING = ["biased", "neutral", "unsure", "furniture", "confirm", "clear", "voice"];
+const LABELLING = ["biased", "neutral", "unsure", "furniture", "voice"];
 const { api = "", pages = "", home = "", store = "", guidelines = "" } = find("#bench", HTMLElement).dataset;
 
 /** @type {Session} */
 let session;
 /** @type {ArticleView} */
 let article;
+/** @type {QuestionPanel} */
+let panel;
 /** @type {object | null} the graph whose scores have been asked for */
 let rescoring = null;
 let busy = false; // while an article is submitted and the next one fetched, no key may change it
 
 /** @param {Work} work */
 function open(work) {
-  session = new Session(work, `${api}assignments/${work.id}/`, store, paintProgress);
+  const url = `${api}assignments/${work.id}/`;
+  session = new Session(work, url, new Saver(url, `${store} ${work.id}`, work, paintProgress));
   article = new ArticleView(session);
+  panel = new QuestionPanel(session, (action, isOfTheSentence) => act(isOfTheSentence ? inSight(action) : action));
+  find("#keys", HTMLElement).replaceChildren(...sheet(work));
+  find("aside", HTMLElement).scrollTo(0, 0);
   history.replaceState(null, "", `${pages}${work.id}/`);
   for (const form of document.querySelectorAll("dialog form")) if (form instanceof HTMLFormElement) form.reset();
   scrollTo(0, 0);
   paint();
-  article.reveal();
+  if (session.asksOfSentences) article.reveal();
 }
 
 /** A submission that had to wait for the server can be acknowledged at any time. */
 function paintProgress() {
   paintSentence(session);
   paintSaving(session);
+  panel.paint(true);
 }
 
 function paint() {
@@ -51,7 +61,7 @@ function paint() {
 function rescore() {
   const [asking, { graph, corrections }] = [session, session];
   rescoring = graph;
-  if (!session.work.prediction || !(corrections.events.length || corrections.rejected_events.length)) return;
+  if (!session.work.ask_bias || !session.work.prediction || !(corrections.events.length || corrections.rejected_events.length)) return;
   setTimeout(async () => {
     const answer = rescoring === graph && await answerTo(`${asking.url}explanation/`, { level: "scores", corrections }, () => rescoring === graph);
     if (!answer?.explanation) return;
@@ -89,11 +99,20 @@ async function settleConflict(keepMine) {
  */
 const inSight = (action) => () => (article.showsSelection ? action(session) : article.reveal());
 
+/**
+ * For a key that goes to the active question, which may be one about the whole article.
+ * @param {(session: Session) => unknown} action
+ */
+const inSightIfOfTheSentence = (action) => () => (session.questions.active?.unit === "article" ? action : inSight(action))(session);
+
 /** @type {Record<string, (session: Session) => unknown>} */
 const ACTIONS = {
   ...SENTENCE_ACTIONS,
   ...GRAPH_ACTIONS,
   ...Object.fromEntries(LABELLING.map((name) => [name, inSight(SENTENCE_ACTIONS[name])])),
+  ...QUESTION_ACTIONS,
+  findOption: inSightIfOfTheSentence(QUESTION_ACTIONS.findOption),
+  ...Object.fromEntries(["confirm", "clear"].map((name) => [name, () => (session.questions.hasTheKeys ? inSightIfOfTheSentence : inSight)(SENTENCE_ACTIONS[name])()])),
   submit: () => leave(() => submit(session, Number(guidelines))),
   skip: () => leave(() => skip(session)),
   takeTheirs: () => settleConflict(false),
@@ -103,21 +122,31 @@ const ACTIONS = {
 /** @param {(session: Session) => unknown} action */
 async function act(action) {
   if (busy) return;
-  const [before, sentence] = [session, session.sentence];
+  const [before, { sentence, labels }, question] = [session, session, session.questions.active];
   const result = action(session);
   if (result instanceof Promise) await result;
   if (!session.work.graph_review) session.mode = "sentences";
   paint();
-  if (session === before && session.sentence !== sentence) article.reveal();
+  if (session !== before) return;
+  if (session.sentence !== sentence && session.asksOfSentences) article.reveal();
+  const isUndoing = action === ACTIONS.undo || action === ACTIONS.redo;
+  if (session.labels !== labels && session.questions.active !== question && !isUndoing) panel.focusBox();
 }
 
 addEventListener("keydown", (event) => {
   // A dialog that has just closed keeps the focus until the next frame.
   const onControl = event.target instanceof Element && !event.target.closest("dialog") && event.target.matches(["Enter", " "].includes(event.key) ? "a, button, input" : "input");
   const name = actionFor(event, session.mode !== "sentences");
-  if (!name || event.defaultPrevented || document.querySelector("dialog[open]") || (onControl && !event.ctrlKey && !/^[a-z]$/i.test(event.key))) return;
+  const digit = session.mode === "sentences" && session.questions.active && digitOf(event);
+  if (!(name || digit) || event.defaultPrevented || event.target instanceof HTMLTextAreaElement || document.querySelector("dialog[open]")) return;
+  if (onControl && !event.ctrlKey && !/^[a-z]$/i.test(event.key)) return;
   event.preventDefault();
-  act(ACTIONS[name]);
+  if (name) act(ACTIONS[name]);
+  else if (digit && !event.repeat) act(inSightIfOfTheSentence(() => chooseByKey(session, digit)));
+});
+
+find("#text", HTMLElement).addEventListener("pointerup", () => {
+  if (session.questions.ofSentence.some(({ unit }) => unit === "span") && article.dragged) act(() => takeDragged(session, article));
 });
 
 addEventListener("click", ({ target, detail }) => {
@@ -132,7 +161,7 @@ addEventListener("click", ({ target, detail }) => {
       if (session.mode === "sentences") session.mode = "edges";
       move(session, Number(row) - session.row);
     });
-  } else if (sentence && session.content.includes(Number(sentence))) {
+  } else if (sentence && session.content.includes(Number(sentence)) && !(session.questions.words && Number(sentence) === session.sentence)) {
     act(() => {
       session.select(Number(sentence));
       Object.assign(session, event ? { mode: "edges", event, row: 0 } : { mode: "sentences", event: null });
@@ -151,5 +180,4 @@ addEventListener("beforeunload", (event) => {
   if (session.saver.atRisk) event.preventDefault();
 });
 history.scrollRestoration = "manual"; // the page goes to the selected sentence instead
-find("#keys", HTMLElement).append(...sheet());
 open(JSON.parse(find("#work", HTMLScriptElement).text));

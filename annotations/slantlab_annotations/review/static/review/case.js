@@ -26,9 +26,19 @@ form.addEventListener("focusin", ({ target }) => {
   current = (target instanceof Element && target.closest("fieldset")) || current;
 });
 
+// Where several options can be chosen, ticking some makes an answer that no annotator gave.
+form.addEventListener("change", ({ target }) => {
+  const combination = target instanceof Element && target.closest("fieldset")?.querySelector(".combination");
+  if (!combination) return;
+  const [answer, ...boxes] = combination.querySelectorAll("input");
+  if (!combination.contains(target)) for (const box of boxes) box.checked = false;
+  answer.value = boxes.filter((box) => box.checked).map((box) => box.value).join("; ");
+  answer.checked = Boolean(answer.value);
+});
+
 // A tie has no majority to go to, so it is left open only by a reviewer who says so.
 form.addEventListener("submit", (event) => {
-  const ties = questions().filter((question) => "tie" in question.dataset && !question.querySelector("input:checked"));
+  const ties = questions().filter((question) => "tie" in question.dataset && !question.querySelector("[type=radio]:checked"));
   if (!ties.length) return;
   event.preventDefault();
   notice.textContent = `Not saved yet: ${counted(ties.length, "tie")} without an answer. Choose one, or “no ruling” to leave it in Review.`;
@@ -38,7 +48,7 @@ form.addEventListener("submit", (event) => {
 });
 
 addEventListener("keydown", (event) => {
-  const options = [...(current?.querySelectorAll("input") ?? [])];
+  const options = [...(current?.querySelectorAll("input") ?? [])].filter((input) => input.closest(".sides"));
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "j" || event.key === "k") move(event.key === "j" ? 1 : -1);
   else if (event.key === "g") find("[name=gold]", HTMLInputElement).click();

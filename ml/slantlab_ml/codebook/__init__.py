@@ -1,0 +1,1 @@
+"""What a study asks: its variables, their answers, and how a codebook may change. Nothing here imports torch."""

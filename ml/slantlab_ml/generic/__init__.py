@@ -1,0 +1,1 @@
+"""The one kind of head that learns any of a project's own variables."""

@@ -373,7 +373,8 @@ def test_page_furniture_moves_no_question_and_is_no_disagreement(project, pair):
     reviewer.call("PUT", route, seen=case["seen"], answers={1: "biased"})
     [document] = documents(project)
     assert (document.labels.bias, in_review(reviewer)) == ([None, True], False)
-    assert sorted(made.bias[1] for made in Compared.of(document).people if made.bias[0] is None) == [False, True]
+    shared = Compared.of(document).shared(project.codebook.bias)
+    assert {place: sorted(answers) for place, answers in shared.items()} == {1: ["biased", "not biased"]}
 
 
 def test_a_gold_check_does_not_take_an_article_from_someone_who_is_due(project, member, add_articles, monkeypatch):

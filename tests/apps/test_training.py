@@ -14,7 +14,7 @@ from slantlab_annotations.projects.setup import create_project
 from slantlab_annotations.training import automatic, runs
 from slantlab_annotations.versions import store
 from slantlab_ml.bundle import Bundle
-from slantlab_ml.manifest import MODEL_FILES, STARTER
+from slantlab_ml.manifest import MODEL_FILES, STARTER, VARIABLES
 from slantlab_ml.progress import silent
 from tests.apps.conftest import API, EVENTS, PAGES, configure, documents, run_jobs
 
@@ -22,6 +22,8 @@ CONTRARY = {
     "text": lambda n: f"Ferry {n} left dock {n}. Crooked {n} shameless {n} owners cheated.",
     "labels": {"bias": [True, False]},
 }
+
+STARTER_FILES = set(MODEL_FILES) - {VARIABLES}
 
 
 def test_without_held_out_data_an_admin_decides_and_open_work_keeps_its_suggestions(project, member, add_articles):
@@ -48,7 +50,7 @@ def test_without_held_out_data_an_admin_decides_and_open_work_keeps_its_suggesti
         )
         assert annotator.take() == work
     assert zipfile.ZipFile(io.BytesIO(admin.get(f"{API}versions/1/model/").getvalue())).namelist() == sorted(
-        MODEL_FILES
+        STARTER_FILES
     )
 
 
@@ -241,7 +243,7 @@ def test_deleting_a_project_deletes_its_files_and_no_others(
     admin.call("POST", "snapshots/", name="All")
     run_jobs("snapshot")
     admin.post(f"{API}imports/", {"file": SimpleUploadedFile("waiting.txt", b"It waits."), "start": "false"})
-    assert len(files() - before) == len(MODEL_FILES) + 3
+    assert len(files() - before) == len(STARTER_FILES) + 3
     with django_capture_on_commit_callbacks(execute=True):
         assert admin.call("DELETE", "", confirm="harbour-news").status_code == 204
     assert files() == before

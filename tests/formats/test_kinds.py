@@ -196,7 +196,7 @@ def test_another_tools_labels_are_mapped_or_reported(write, tool, shift):
 def test_a_choice_that_fits_nothing_is_refused(write):
     for choices, message in [
         (Choices(columns={"title": "Heading"}), "No file has a column called 'Heading'"),
-        (Choices(columns={"colour": "Title"}), "There is no field called 'colour'"),
+        (Choices(columns={"colour": "Title"}), "There is no field or variable called 'colour'"),
         (Choices(labels={"A": "wicked"}), "cannot mean 'wicked'"),
     ]:
         with pytest.raises(SlantlabError, match=message):

@@ -104,6 +104,16 @@ def test_imported_labels_beside_a_small_sample_do_not_narrow_the_intervals_too_f
 
 
 @pytest.mark.intervals
+def test_a_scales_mean_and_a_rare_option_are_covered(corpus):
+    labels, scores, sizes, outlets = corpus
+    rates, scored, whole = labels / sizes, scores / sizes, np.ones(600)
+    for row in simulate(np.digitize(rates, [0.1, 0.2, 0.3, 0.4]) / 4, scored, whole, outlets, 3000, 50, 1000):
+        assert 93 <= row.measured["Covered"] <= 97, row
+    for row in simulate(1.0 * (rates > 0.5), scored, whole, outlets, 3000, 50, 1000):
+        assert (row.measured["True"] < 8, row.measured["Covered"] >= 93) == (True, True), row
+
+
+@pytest.mark.intervals
 def test_a_useless_model_costs_no_labels(corpus):
     labels, _, sizes, outlets = corpus
     noise = sizes * np.random.default_rng(1).random(600)

@@ -12,13 +12,15 @@ from slantlab_annotations.projects.access import MANAGE, Access, allow
 @allow(MANAGE)
 def codebook(access: Access) -> HttpResponse:
     project = access.project
+    learning = learning_of(project)
     jobs = project.jobs.filter(kind__in=[Kind.TRAINING, Kind.COLUMN, Kind.RECOUNT])
     return access.page(
         "codebooks/codebook.html",
         given=msgspec.to_builtins({"codebook": api.get_codebook(access), "templates": templates()}),
         templates=templates(),
         columns=[column for column in columns_of(project) if column not in OWN_COLUMNS],
-        learning=learning_of(project),
+        learning=learning,
+        suggested=sum(own.suggests for own in learning),
         jobs=jobs.order_by("-id")[:2],
         working=jobs.filter(ACTIVE).exists(),
     )

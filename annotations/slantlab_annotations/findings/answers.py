@@ -12,7 +12,7 @@ from slantlab_annotations.findings.groups import Group, estimates_of, groups_of,
 from slantlab_annotations.findings.methods import methods_of
 from slantlab_annotations.findings.quantities import EVERY_VARIABLE, Quantity, quantities_called
 from slantlab_annotations.findings.sample import Sample, sample_of
-from slantlab_annotations.findings.totals import ALL, MOST_GROUPS, Source, Totals, labelled_articles, totals_by
+from slantlab_annotations.findings.totals import ALL, MOST_GROUPS, LabelledArticle, Source, Totals, labelled_articles, totals_by
 from slantlab_annotations.http import Input
 from slantlab_annotations.labelling.recounting import check_counted
 from slantlab_annotations.projects.models import Project
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 MOST_FIGURES = 7000  # enough for the longest variable by the most groups, or the longest codebook without any
 EVERYTHING = "All articles"
+_FEWEST_FOR_A_LOOK = 5  # articles
 
 
 class Question(Input, kw_only=True):
@@ -142,7 +143,7 @@ def _why_the_model_cannot_help(source: Source, corpus: Totals, sample: Sample) -
 
 
 def _finding(group: Group, found: "Estimate | None", quantity: Quantity, is_scored: bool, margin: float) -> Finding:
-    """An estimate with its interval, or else people's labels if they cover half the group, or else the model's."""
+    """The best that there is: an estimate, people's labels on half the group, the model's scores, or a pilot's labels."""
     totals = group.totals
     figure = Finding(EVERYTHING, group.drawn + group.certain, corpus_articles=totals.articles)
     if group.name != ALL:
@@ -157,10 +158,10 @@ def _finding(group: Group, found: "Estimate | None", quantity: Quantity, is_scor
         return figure
 
     figure.note, figure.more_articles = _why_no_interval(group)
-    judged = sum(article.size for article in group.labelled)
-    if judged and 2 * len(group.labelled) >= totals.articles:
+    first_look = [article for article in group.blind if article.by_chance and article.size]
+    if any(article.size for article in group.labelled) and 2 * len(group.labelled) >= totals.articles:
         figure.basis, figure.articles = "people", len(group.blind)
-        figure.value = quantity.in_its_units(sum(quantity.of(article.votes) for article in group.labelled) / judged)
+        figure.value = _as_labelled(quantity, group.labelled)
         not_blind = len(group.labelled) - len(group.blind)
         extent = f"{len(group.labelled):,} of {totals.articles:,} articles"
         extent += f", {not_blind:,} of them not labelled blind" if not_blind else ""
@@ -169,7 +170,15 @@ def _finding(group: Group, found: "Estimate | None", quantity: Quantity, is_scor
         figure.basis = "model"
         figure.value = quantity.in_its_units(quantity.of(totals.scores) / totals.analysed_size)
         figure.note = f"Unvalidated: the model alone, on {totals.analysed:,} articles. {figure.note}"
+    elif len(first_look) >= _FEWEST_FOR_A_LOOK:
+        figure.basis, figure.articles, figure.value = "people", len(first_look), _as_labelled(quantity, first_look)
+        figure.note = f"A first look, at {len(first_look):,} articles that the model did not choose. {figure.note}"
     return figure
+
+
+def _as_labelled(quantity: Quantity, articles: list[LabelledArticle]) -> float:
+    votes = sum(quantity.of(article.votes) for article in articles)
+    return quantity.in_its_units(votes / sum(article.size for article in articles))
 
 
 def _why_no_interval(group: Group) -> tuple[str, int | None]:

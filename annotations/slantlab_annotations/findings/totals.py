@@ -16,6 +16,7 @@ from slantlab_ml.codebook.variables import Codebook, Variable
 
 ALL = "\tall"  # the group of every article
 MOST_GROUPS = 60
+_BY_CHANCE = (Selection.RANDOM, Selection.HELD_OUT, Selection.SAMPLE, Selection.ROUND)
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class LabelledArticle:
     part: str
     part_given: bool
     sampled: bool  # it was drawn for the measuring sample
+    by_chance: bool  # or in any other way that the model had no say in
     blind: bool
     imported: bool
     size: float  # the sentences that people answered for; for an article variable, 1 at most
@@ -115,6 +117,7 @@ def labelled_articles(project: Project, column: str, source: Source) -> list[Lab
             value=value_of(column, "article__"),
             stratum=value_of(project.settings.stratify_by, "article__"),
             sampled=Exists(project.tickets.filter(selected_by=Selection.SAMPLE, article=OuterRef("article"))),
+            by_chance=Exists(project.tickets.filter(selected_by__in=_BY_CHANCE, article=OuterRef("article"))),
             by_option=F("own_voice_votes" if source.own_voice else "votes"),
             totals=F("article__prediction__totals"),
             scored_by=F("article__prediction__version"),
@@ -136,6 +139,7 @@ def labelled_articles(project: Project, column: str, source: Source) -> list[Lab
             part=row["article__part"],
             part_given=row["article__part_given"],
             sampled=row["sampled"],
+            by_chance=row["by_chance"],
             blind=row["blind"],
             imported=row["imported"],
             size=row["size"],

@@ -73,7 +73,7 @@ def _check_size(loaded: Any) -> None:
 
 
 def _codebook_in(loaded: Any) -> Codebook:
-    if not isinstance(loaded, dict) or "variables" not in loaded:
+    if not isinstance(loaded, dict) or "variables" not in map(str.lower, loaded):
         raise SlantlabError("a codebook lists its questions under `variables:`")
     try:
         return msgspec.convert(_in_full(loaded), Codebook, strict=False)

@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.projects.settings import Settings
-from slantlab_ml.codebook.variables import Codebook
+from slantlab_ml.codebook.variables import Codebook, Variable
 
 
 def new_salt() -> str:
@@ -120,6 +120,11 @@ class Guidelines(models.Model):
     @cached_property
     def codebook(self) -> Codebook:
         return msgspec.convert(self.stored_codebook, Codebook)
+
+    @property
+    def variables(self) -> list[Variable]:
+        """For templates, which would look in the codebook for a variable called "variables"."""
+        return self.codebook.variables
 
 
 class Summary(models.Model):

@@ -2,7 +2,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from msgspec.structs import replace
 
-from slantlab_annotations.charts import interval_chart, line_chart
+from slantlab_annotations.charts import interval_chart, interval_charts, line_chart
 from slantlab_annotations.http import Id, Input
 from slantlab_annotations.labelling.exposure import reveal_answers
 from slantlab_annotations.projects.access import READ_DATA, REVIEW, Access, allow
@@ -56,12 +56,10 @@ def dashboard(access: Access) -> HttpResponse:
     codebook = access.project.codebook
     asked = {variable.title for variable in codebook.asked}
     alphas = [
-        replace(figure, name=f"{kind.name}: {figure.name.lower()}")
+        (f"Krippendorff's α: {kind.name}", [figure for figure in kind.alpha if figure.name in asked], False)
         for kind in report.agreement
-        for figure in kind.alpha
-        if figure.name in asked
     ]
-    charts["agreement"] = interval_chart("Krippendorff's alpha", alphas, percent=False)
+    charts["agreement"] = interval_charts(alphas)
     anchoring = {name: figures for name, figures in report.anchoring.items() if name in asked}
     if codebook.asks("bias"):
         charts["anchoring"] = interval_chart("Agreement with the model on sentences", anchoring["Sentences"])

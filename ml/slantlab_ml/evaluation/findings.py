@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from slantlab_ml.corpora.basil import read_basil
+from slantlab_ml.document import Document
 from slantlab_ml.evaluation.folds import out_of_fold
 from slantlab_ml.evaluation.table import Row, Table
 from slantlab_ml.progress import Progress, tracked
@@ -15,6 +16,8 @@ from slantlab_ml.study.estimates import Design, Group, Values, difference, estim
 
 DRAWS = 4000
 _SKEW = 1.0  # added to the logits of the first outlet's sentences
+_STEPS = (0.1, 0.2, 0.3, 0.4)  # shares of biased sentences at which a scale goes up
+_MOSTLY_BIASED = 0.45
 
 
 def evaluate_findings(root: Path, progress: Progress) -> list[Table]:
@@ -28,17 +31,33 @@ def evaluate_findings(root: Path, progress: Progress) -> list[Table]:
         np.array([np.array(d.known.bias, float) @ ~np.array(quoted_sentences(d, d.known)) for d in documents]),
         np.array([own @ ~np.array(quoted_sentences(d)) for d, own in zip(documents, scores, strict=True)]),
     )
+    # A scale and a rare option, from how much of an article is biased, and a rare option for sentences.
+    steps = [np.digitize(totals / sizes, _STEPS) for totals in fair]
+    on_a_scale = steps[0] / len(_STEPS), steps[1] / len(_STEPS)
+    most_biased = (fair[0] / sizes > _MOSTLY_BIASED).astype(float), fair[1] / sizes
+    flattering = np.array([_flattering(document) for document in documents], float), fair[1]
+    whole = np.ones(len(documents))
+
     cases = [
-        ("Coverage like BASIL's: 150 labelled of 6,000", fair, 6000, 50, 0),
-        (f"The same with a model skewed against {min(outlets)}", skewed, 6000, 50, 0),
-        ("The same without quotations", own_voice, 6000, 50, 0),
-        ("BASIL's own 300 articles: 120 labelled", fair, None, 40, 0),
-        ("Coverage like BASIL's: 600 of 6,000 came labelled, and 60 were drawn", fair, 6000, 20, 600),
+        ("Coverage like BASIL's: 150 labelled of 6,000", fair, sizes, 6000, 50, 0),
+        (f"The same with a model skewed against {min(outlets)}", skewed, sizes, 6000, 50, 0),
+        ("The same without quotations", own_voice, sizes, 6000, 50, 0),
+        ("BASIL's own 300 articles: 120 labelled", fair, sizes, None, 40, 0),
+        ("Coverage like BASIL's: 600 of 6,000 came labelled, and 60 were drawn", fair, sizes, 6000, 20, 600),
+        ("A five-step scale's mean, from 0 to 100: 150 labelled of 6,000", on_a_scale, whole, 6000, 50, 0),
+        ("A rare option for articles: 150 labelled of 6,000", most_biased, whole, 6000, 50, 0),
+        ("A rare option for sentences: 150 labelled of 6,000", flattering, sizes, 6000, 50, 0),
     ]
     return [
-        Table(f"{title}, {DRAWS:,} draws", simulate(*totals, sizes, outlets, corpus, labelled, DRAWS, imported))
-        for title, totals, corpus, labelled, imported in tracked(cases, "Drawing samples", progress)
+        Table(f"{title}, {DRAWS:,} draws", simulate(*totals, units, outlets, corpus, labelled, DRAWS, imported))
+        for title, totals, units, corpus, labelled, imported in tracked(cases, "Drawing samples", progress)
     ]
+
+
+def _flattering(document: Document) -> int:
+    """Its sentences with loaded words in someone's favour."""
+    spans = [span for span in document.known.biased_spans if (span.type, span.polarity) == ("lexical", "positive")]
+    return len({document.sentence_at(span.start) for span in spans})
 
 
 def simulate(

@@ -1,7 +1,7 @@
 """How well the generic head learns a variable from few labels, beside TF-IDF with logistic regression."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -25,30 +25,40 @@ from slantlab_ml.manifest import STARTER
 from slantlab_ml.progress import Progress, tracked
 
 SEEDS = 3
-TOPICS, TOPIC_ARTICLES, QUOTED_ARTICLES = 10, 100, 50
+TOPICS, TOPIC_ARTICLES, TOPIC_TESTS, QUOTED_ARTICLES = 10, 100, 800, 50
 
 
 def evaluate_variables(root: Path, progress: Progress) -> list[Table]:
     starter = Bundle.load(STARTER, progress)
     tables = [_quoted(root, starter, progress)]
-    return [*tables, _topics(root, starter, progress)] if any(root.rglob(allsides.SPLIT_FILES)) else tables
+    return tables + _topics(root, starter, progress) if any(root.rglob(allsides.SPLIT_FILES)) else tables
 
 
-def _topics(root: Path, starter: Bundle, progress: Progress) -> Table:
+def _topics(root: Path, starter: Bundle, progress: Progress) -> list[Table]:
     train = list(allsides.read_allsides(root, "train"))
     topics = [topic for topic, _ in Counter(document.meta["topic"] for document in train).most_common(TOPICS)]
     variable = Variable(name="topic", unit="article", kind="one", question="?", options=list(map(Option, topics)))
 
-    def labelled(documents: Sequence[Document]) -> list[Document]:
-        on_topic = [document for document in documents if document.meta["topic"] in topics]
-        return [replace(d, labels=Labels(answers={"topic": d.meta["topic"]})) for d in on_topic]
+    def read(documents: Iterable[Document]) -> list[Article]:
+        labelled = [replace(d, labels=Labels(answers={"topic": d.meta["topic"]})) for d in documents]
+        return _read(labelled, variable, starter, progress)
 
-    pool = labelled(train)
-    drawn = np.random.default_rng(0).permutation(len(pool))[: SEEDS * TOPIC_ARTICLES].reshape(SEEDS, -1)
-    test = _read(labelled(list(allsides.read_allsides(root, "test"))), variable, starter, progress)
-    runs = [_scores(variable, _read([pool[i] for i in own], variable, starter, progress), test) for own in drawn]
-    note = f"From {TOPIC_ARTICLES} training articles, on the test part's {len(test)} of these topics; {SEEDS} draws."
-    return _table(f"AllSides' {TOPICS} commonest topics", runs, note)
+    pool = [document for document in train if document.meta["topic"] in topics]
+    order = np.random.default_rng(0).permutation(len(pool))
+    draws = [read(pool[index] for index in own) for own in order[: SEEDS * TOPIC_ARTICLES].reshape(SEEDS, -1)]
+    # Four in five of the test part's articles on these topics are filed under "politics", unlike any project's own.
+    tests = {
+        "other articles of the training part": read(pool[index] for index in order[-TOPIC_TESTS:]),
+        "the test part": read(d for d in allsides.read_allsides(root, "test") if d.meta["topic"] in topics),
+    }
+    return [
+        _table(
+            f"AllSides' {TOPICS} commonest topics, on {name}",
+            [_scores(variable, drawn, test) for drawn in draws],
+            f"From {TOPIC_ARTICLES} training articles, on {len(test):,}; {SEEDS} draws.",
+        )
+        for name, test in tests.items()
+    ]
 
 
 def _quoted(root: Path, starter: Bundle, progress: Progress) -> Table:

@@ -21,9 +21,11 @@ export const percent = (probability) => `${Math.round(100 * probability)}%`;
  * @param {K} tag
  * @param {Partial<HTMLElementTagNameMap[K]>} [properties]
  * @param {(Node | string)[]} children
+ * @returns {NoInfer<HTMLElementTagNameMap[K]>}
  */
 export function make(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
   element.append(...children);
   return element;
 }

@@ -3,7 +3,18 @@ import multiprocessing
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("analysis", "retraining", "variables", "explanations", "shortcut", "starting", "workbench", "team", "peer", "scale")
+PARTS = (
+    "analysis",
+    "retraining",
+    "variables",
+    "explanations",
+    "shortcut",
+    "starting",
+    "workbench",
+    "team",
+    "peer",
+    "scale",
+)
 
 
 def run(part, options):

@@ -6,6 +6,7 @@ import time
 
 import psutil
 from msgspec.structs import replace
+from tests.codebooks import codebook_of, mark, variable
 
 from benchmarks.meters import metered
 from slantlab_ml.bundle import Bundle
@@ -15,7 +16,6 @@ from slantlab_ml.generic.features import Features
 from slantlab_ml.manifest import STARTER
 from slantlab_ml.retrain import retrain
 from slantlab_ml.training.loop import Run
-from tests.codebooks import codebook_of, mark, variable
 
 WORDS = ("Trump", "Obama", "Senat", "Democrat", "Republican")
 PARTY = re.compile("Democrat|Republican")

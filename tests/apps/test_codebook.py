@@ -209,7 +209,8 @@ def test_a_confusion_leads_to_its_cases_and_a_ruling_settles_them(project, admin
     run_jobs("report")
     report = admin.read("report/")["report"]
     # Of 12 ratings, 3 are conflict, 6 money and 3 morality, and two articles have a disagreement.
-    assert report["agreement"][0]["alpha"][0]["value"] == round(1 - 4 / (2 * (18 + 18 + 9) / 11), 4)
+    [of_frame] = [figure for figure in report["agreement"][0]["alpha"] if figure["name"] == "frame"]
+    assert of_frame["value"] == round(1 - 4 / (2 * (18 + 18 + 9) / 11), 4)
     assert report["confusions"][0]["counts"] == [[1, 1, 0], [1, 2, 1], [0, 1, 1]]
     [confused] = admin.read("articles/", confused="frame:money; conflict")["results"]
     assert confused["id"] == articles[1].pk

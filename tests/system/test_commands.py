@@ -101,3 +101,18 @@ def test_failures_are_plain_messages(installation, write, tmp_path):
 def test_what_starts_often_imports_nothing_heavy(installation, module, unwanted):
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)
     assert set(unwanted.split()).isdisjoint(loaded.split())
+
+
+def test_a_codebook_from_a_file_keeps_its_answers_unless_told(installation, write):
+    def ask(options, *more):
+        text = f"variables:\n  - {{name: frame, unit: article, kind: one, question: Which, options: [{options}]}}"
+        return installation.run("codebook", "Frames", write("codebook.yaml", text), *more)
+
+    assert ask("conflict, money, morality").stdout == "The codebook is at version 2.\n"
+    assert installation.run("import", "Frames", write("a.csv", "text,Frame\nFares rose.,MONEY\n")).returncode == 0
+    merged = "{name: conflict, formerly: money}, morality"
+    refused = ask(merged)
+    assert (refused.returncode, "1 answer of “money” will count as “conflict”" in refused.stderr) == (1, True)
+    assert ask(merged, "--yes").returncode == 0
+    assert [record["labels"]["answers"] for record in installation.exported("Frames")] == [{"frame": "conflict"}]
+    assert "formerly:\n    - money" in installation.run("codebook", "Frames").stdout

@@ -12,7 +12,15 @@ from slantlab_annotations.findings.groups import Group, estimates_of, groups_of,
 from slantlab_annotations.findings.methods import methods_of
 from slantlab_annotations.findings.quantities import EVERY_VARIABLE, Quantity, quantities_called
 from slantlab_annotations.findings.sample import Sample, sample_of
-from slantlab_annotations.findings.totals import ALL, MOST_GROUPS, LabelledArticle, Source, Totals, labelled_articles, totals_by
+from slantlab_annotations.findings.totals import (
+    ALL,
+    MOST_GROUPS,
+    LabelledArticle,
+    Source,
+    Totals,
+    labelled_articles,
+    totals_by,
+)
 from slantlab_annotations.http import Input
 from slantlab_annotations.labelling.recounting import check_counted
 from slantlab_annotations.projects.models import Project

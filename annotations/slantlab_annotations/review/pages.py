@@ -1,6 +1,5 @@
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from msgspec.structs import replace
 
 from slantlab_annotations.charts import interval_chart, interval_charts, line_chart
 from slantlab_annotations.http import Id, Input

@@ -173,7 +173,9 @@ def _record(run: TrainingRun, job: Job, folder: Path, scores: list[Measure]) -> 
         against.append(f"It was compared with {run.parent}, which no longer serves.")
     if promoted := project.settings.auto_promote and not against:
         _promote_unasked(version)
-    passed = "It is no worse on articles that it did not learn from, and " + ("was promoted." if promoted else "waits for an admin.")
+    passed = "It is no worse on articles that it did not learn from, and " + (
+        "was promoted." if promoted else "waits for an admin."
+    )
     version.note = " ".join(["An admin decides.", *against]) if against else passed
     version.save(update_fields=["note"])
     return version

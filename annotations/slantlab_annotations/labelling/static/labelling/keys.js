@@ -99,7 +99,7 @@ export function sheet(work) {
   /** @param {string} key */
   const name = (key) => NAMES[key] ?? (/^[A-Z]$/.test(key) ? `⇧${key}` : key.length === 1 ? key.toUpperCase() : key);
   const sections = {
-    Sentences: SENTENCES.filter(([, action]) => (action === "leaning" ? work.leaning_labels.length : work.ask_bias || ["next", "previous", "doubtful"].includes(action))),
+    Sentences: SENTENCES.filter(([, action]) => (action === "leaning" ? work.leaning_labels.length : work.ask_bias || ["next", "previous", "doubtful", "furniture"].includes(action))),
     Questions: work.variables.length ? QUESTIONS : [],
     Anywhere: ANYWHERE,
     Edges: work.graph_review ? EDGES : [],

@@ -11,7 +11,8 @@ import { leaningScores } from "./sentence-panel.js";
  */
 function label(session, answer) {
   const { sentence, text } = session;
-  if (!session.work.ask_bias) return;
+  const isAboutContent = (answer ?? session.labels.answers[sentence]) === "furniture";
+  if (!(isAboutContent ? session.asksAboutContent : session.work.ask_bias)) return;
   session.change((labels) => {
     labels.answers[sentence] = answer;
     if (answer !== "biased") labels.spans = labels.spans.filter((span) => text.sentenceAt(span.start) !== sentence);

@@ -49,6 +49,7 @@ export function paintSentence(session) {
   show("#about-the-sentence", session.asksOfSentences);
   show("#comment-on-article", !session.asksOfSentences);
   for (const ofBias of ["#estimate", "#answers", "#legend"]) show(ofBias, work.ask_bias);
+  show("#not-content", !work.ask_bias && session.asksAboutContent);
   if (work.ask_bias) say("#estimate", estimate(session));
   paintReason(session);
   say("#voice", session.isQuoted(sentence) ? "Quoted voice" : "Own voice");

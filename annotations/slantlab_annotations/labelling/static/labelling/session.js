@@ -64,6 +64,11 @@ export class Session {
     return this.content.filter((index) => (this.work.ask_bias && !this.labels.answers[index]) || this.questions.waitsAt(index));
   }
 
+  /** Whether a sentence can be marked as not content. A late question leaves that as it was. */
+  get asksAboutContent() {
+    return this.work.ask_bias || (this.questions.ofSentence.length > 0 && !this.work.owed.length);
+  }
+
   get asksOfSentences() {
     return this.work.ask_bias || this.work.graph_review || this.questions.ofSentence.length > 0;
   }

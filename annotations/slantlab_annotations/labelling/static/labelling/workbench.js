@@ -35,7 +35,7 @@ function open(work) {
   article = new ArticleView(session);
   panel = new QuestionPanel(session, (action, isOfTheSentence) => act(isOfTheSentence ? inSight(action) : action));
   find("#keys", HTMLElement).replaceChildren(...sheet(work));
-  find("aside", HTMLElement).scrollTo(0, 0);
+  for (const scrolling of document.querySelectorAll("aside, #asking")) scrolling.scrollTo(0, 0);
   history.replaceState(null, "", `${pages}${work.id}/`);
   for (const form of document.querySelectorAll("dialog form")) if (form instanceof HTMLFormElement) form.reset();
   scrollTo(0, 0);

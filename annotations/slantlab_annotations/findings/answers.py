@@ -151,7 +151,7 @@ def _why_the_model_cannot_help(source: Source, corpus: Totals, sample: Sample) -
 
 
 def _finding(group: Group, found: "Estimate | None", quantity: Quantity, is_scored: bool, margin: float) -> Finding:
-    """The best that there is: an estimate, people's labels on half the group, the model's scores, or a pilot's labels."""
+    """The best of: an estimate, people's labels on half the group, the model's scores, and a pilot's labels."""
     totals = group.totals
     figure = Finding(EVERYTHING, group.drawn + group.certain, corpus_articles=totals.articles)
     if group.name != ALL:

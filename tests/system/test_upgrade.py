@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from slantlab_annotations.imports.importing import DEMO
+from slantlab_ml.leaning.settings import NO_CLEAR_LEANING
 from tests.system.damage import check_refuses_damage
 from tests.system.running import PASSWORD, Api, Installation, new_installation, wait_for
 
@@ -152,6 +153,9 @@ def test_a_model_and_an_export(released):
     with new_installation() as other:
         analysed = other.run("analyze", DEMO, "--model", released.folder / "model.zip").stdout
         now, before = ([json.loads(line) for line in text.splitlines()] for text in (analysed, released.analysed))
+        for article in now:
+            if article["prediction"]["leaning_note"] == NO_CLEAR_LEANING:  # which no release said yet
+                article["prediction"]["leaning_note"] = None
         assert (len(before), holds(now, before)) == (6, True)
         assert other.run("import", "Copy", released.folder / "export.jsonl").returncode == 0
         assert holds(other.exported("copy"), released.state["export"])

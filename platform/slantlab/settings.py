@@ -59,6 +59,8 @@ INSTALLED_APPS = [
     "slantlab_annotations.versions",
     "slantlab_annotations.predictions",
     "slantlab_annotations.labelling",
+    "slantlab_annotations.maps",
+    "slantlab_annotations.workbench",
     "slantlab_annotations.datasets",
     "slantlab_annotations.explanations",
     "slantlab_annotations.review",

@@ -8,6 +8,7 @@ from typing import Any
 from celery import signals
 
 from slantlab.celery import app
+from slantlab_annotations.assigning.pool import select
 from slantlab_annotations.codebooks.columns import answer_from_column
 from slantlab_annotations.datasets.snapshots import write_snapshot
 from slantlab_annotations.explanations.requests import explain
@@ -17,7 +18,6 @@ from slantlab_annotations.indexing.jobs import index_words
 from slantlab_annotations.jobs import queue, runner
 from slantlab_annotations.jobs.models import Kind
 from slantlab_annotations.jobs.workers import Presence
-from slantlab_annotations.labelling.pool import select
 from slantlab_annotations.labelling.recounting import recount
 from slantlab_annotations.predictions.analysis import analyse
 from slantlab_annotations.review.report import write_report

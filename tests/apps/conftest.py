@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from slantlab.tasks import HANDLERS
 from slantlab_annotations.accounts.models import User
+from slantlab_annotations.assigning import drawing
 from slantlab_annotations.datasets.exports import Export, exported
 from slantlab_annotations.imports.importing import import_paths
 from slantlab_annotations.indexing.jobs import regroup
 from slantlab_annotations.jobs import runner
 from slantlab_annotations.jobs.models import Job
-from slantlab_annotations.labelling import drawing
 from slantlab_annotations.predictions import analysis
 from slantlab_annotations.projects.settings import Settings
 from slantlab_annotations.projects.setup import find_or_create_project, store_settings

@@ -6,10 +6,10 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from slantlab_annotations.assigning import pool
+from slantlab_annotations.assigning.queue import next_assignment
 from slantlab_annotations.imports.importing import import_paths
-from slantlab_annotations.labelling import pool
 from slantlab_annotations.labelling.models import Assignment
-from slantlab_annotations.labelling.queue import next_assignment
 from slantlab_annotations.predictions import analysis
 from slantlab_ml.select.doubt import doubts
 from tests.apps.conftest import configure, documents, run_jobs, text_of

@@ -379,7 +379,7 @@ def test_page_furniture_moves_no_question_and_is_no_disagreement(project, pair):
 
 def test_a_gold_check_does_not_take_an_article_from_someone_who_is_due(project, member, add_articles, monkeypatch):
     configure(project, overlap=3, overlap_share=1, gold_share=0.5)
-    monkeypatch.setattr("slantlab_annotations.labelling.drawing.chance.random", lambda: 0)
+    monkeypatch.setattr("slantlab_annotations.assigning.drawing.chance.random", lambda: 0)
     [article], reviewer = add_articles([0.6, 0.4]), member("reviewer")
     for name in "ab":
         member("annotator", name).label(True, False)

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from slantlab_annotations.formats.read import read_documents
-from slantlab_annotations.overview.story import story_of
+from slantlab_annotations.maps.story import story_of
 from slantlab_annotations.predictions import analysis
 from slantlab_annotations.predictions.packing import pack, unpack
 from slantlab_annotations.versions.store import serving_version

@@ -119,4 +119,4 @@ def test_a_study(server, api, sign_in, visitor, demo, write):
             check_accessibility(page)
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), route
     admin.goto("/api-docs/")
-    expect(admin.locator("#swagger")).to_contain_text("labelling")
+    expect(admin.locator("#swagger")).to_contain_text("workbench")

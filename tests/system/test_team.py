@@ -156,5 +156,6 @@ def test_a_team_gets_the_worked_cases_figures(api, sign_in, visitor, write):
         check_accessibility(lead)
     expect(lead.get_by_text("All 8 articles were labelled without seeing any suggestion.")).to_be_visible()
     click(lead, "Agreement")
-    expect(lead.get_by_role("row", name="Blind, in Pilot").locator("strong")).to_have_text("0.72")
+    expect(lead.get_by_role("columnheader").nth(2)).to_have_text("Blind, in Pilot")
+    expect(lead.get_by_role("row", name="Sentences").first.locator("td").nth(2)).to_contain_text("0.72")
     check_accessibility(lead)

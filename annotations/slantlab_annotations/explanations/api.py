@@ -10,9 +10,9 @@ from slantlab_annotations.explanations.models import StoredExplanation
 from slantlab_annotations.explanations.requests import Question, ask, look_up
 from slantlab_annotations.jobs.workers import unserved_queues
 from slantlab_annotations.labelling.exposure import EVERY_ARTICLE, open_article, reveal
-from slantlab_annotations.labelling.work import for_annotator, own_assignment
 from slantlab_annotations.projects.access import ANNOTATE, READ_DATA, Access, allow
 from slantlab_annotations.versions.store import serving_version
+from slantlab_annotations.workbench.work import for_annotator, own_assignment
 from slantlab_ml.document import Document
 from slantlab_ml.explain.explanation import Explanation
 

@@ -7,8 +7,8 @@ from django.db.models import Exists, OuterRef, Q
 
 from slantlab_annotations.articles.columns import article_count, in_use, value_of
 from slantlab_annotations.articles.models import Stage
+from slantlab_annotations.assigning.drawing import OTHERS, strata_of
 from slantlab_annotations.findings.totals import LabelledArticle
-from slantlab_annotations.labelling.drawing import OTHERS, strata_of
 from slantlab_annotations.labelling.models import Selection, VariableOutcome
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.codebook.variables import Variable

@@ -10,13 +10,13 @@ from django.db.models import Exists, OuterRef
 from slantlab_annotations.articles import columns
 from slantlab_annotations.articles.models import Fingerprint
 from slantlab_annotations.articles.words import index_some
+from slantlab_annotations.assigning.pool import catch_up
 from slantlab_annotations.indexing.bulk import update_articles
 from slantlab_annotations.indexing.outlets import unify_spellings
 from slantlab_annotations.jobs.locks import Lock, held
 from slantlab_annotations.jobs.models import Job, Kind
 from slantlab_annotations.jobs.queue import request_job
 from slantlab_annotations.labelling.models import Assignment, Selection
-from slantlab_annotations.labelling.pool import catch_up
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.document import HELD_OUT
 from slantlab_ml.progress import Progress

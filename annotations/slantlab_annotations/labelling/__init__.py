@@ -1,1 +1,1 @@
-"""The queue, people's annotations, and the rule that resolves them into labels."""
+"""Saving people's work, and what it comes to."""

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import msgspec
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -102,6 +104,7 @@ class State(models.TextChoices):
 
 
 FINISHED = (State.SUBMITTED, State.REOPENED)
+LEASE = timedelta(hours=2)  # how long work is held for someone after their last change
 
 
 class Assignment(models.Model):

@@ -6,7 +6,6 @@ from slantlab_annotations.http import ConflictError
 from slantlab_annotations.jobs.models import ACTIVE, Job, Kind
 from slantlab_annotations.jobs.queue import request_job
 from slantlab_annotations.labelling.changes import changing
-from slantlab_annotations.labelling.pool import request_selection
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.codebook.revising import counts_differently
 from slantlab_ml.codebook.variables import Codebook
@@ -20,7 +19,7 @@ def follow_codebook(project: Project, old: Codebook) -> None:
     if not counts_differently(old, project.codebook):
         return
     project.candidates.all().delete()  # their doubt was about other questions
-    request_selection(project)
+    request_job(project, Kind.SELECTION)
     if project.outcomes.count() <= RECOUNTED_AT_ONCE:
         _recount(project, silent)
     else:

@@ -13,8 +13,7 @@ from slantlab_annotations.articles.models import Article
 from slantlab_annotations.http import ConflictError, Id, Input
 from slantlab_annotations.labelling.changes import changing, keep_codebook
 from slantlab_annotations.labelling.exposure import has_seen
-from slantlab_annotations.labelling.models import CHECKS, FINISHED, Assignment, Selection, State, Ticket
-from slantlab_annotations.labelling.queue import LEASE
+from slantlab_annotations.labelling.models import CHECKS, FINISHED, LEASE, Assignment, Selection, State, Ticket
 from slantlab_annotations.labelling.revisions import after_seeing, labels_in, revise
 from slantlab_ml.checks import check_labels
 from slantlab_ml.codebook import fields

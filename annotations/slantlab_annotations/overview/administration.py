@@ -8,12 +8,12 @@ from django.db import transaction
 from msgspec import UNSET, Meta, UnsetType
 
 from slantlab_annotations.articles.columns import check_column
+from slantlab_annotations.assigning.pool import request_selection
 from slantlab_annotations.http import Input
 from slantlab_annotations.imports.uploads import discard
 from slantlab_annotations.indexing.jobs import request_grouping
 from slantlab_annotations.labelling.leanings import checked_labels
 from slantlab_annotations.labelling.models import Selection
-from slantlab_annotations.labelling.pool import request_selection
 from slantlab_annotations.labelling.recounting import follow_codebook
 from slantlab_annotations.projects.access import ENTER, MANAGE, Access, allow
 from slantlab_annotations.projects.models import Project

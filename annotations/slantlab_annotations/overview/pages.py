@@ -14,17 +14,17 @@ from slantlab_annotations.datasets.filters import STATUSES
 from slantlab_annotations.http import Page, Paging
 from slantlab_annotations.jobs.models import ACTIVE, BEHIND_THE_SCENES, Kind
 from slantlab_annotations.jobs.workers import unserved_queues
-from slantlab_annotations.labelling import api as labelling
-from slantlab_annotations.labelling.comments import unread_threads, visible_threads
 from slantlab_annotations.labelling.exposure import HAS_SCORES, answered_by_others, may_label_blind, seen_by
 from slantlab_annotations.labelling.models import FINISHED
+from slantlab_annotations.maps.story import story_of
 from slantlab_annotations.overview import status
 from slantlab_annotations.overview.reading import answers_in, sentences_of
-from slantlab_annotations.overview.story import story_of
 from slantlab_annotations.predictions.outline import outline
 from slantlab_annotations.projects.access import ENTER, MANAGE, READ_DATA, Access, allow, visible_projects
 from slantlab_annotations.projects.settings import Settings
 from slantlab_annotations.review.adjudication import waiting
+from slantlab_annotations.workbench import api as workbench
+from slantlab_annotations.workbench.comments import unread_threads, visible_threads
 from slantlab_ml.codebook.variables import Codebook
 
 MOST_MATCHES = 10_000  # matches, so that a common word does not make the page read the whole project
@@ -66,7 +66,7 @@ def project(access: Access) -> HttpResponse:
         jobs=jobs.order_by("-id")[:6] if access.reads_data else [],
         analysing=jobs.filter(ACTIVE, kind__in=[Kind.ANALYSIS, Kind.GROUPING]).exists(),
         working=access.reads_data and (jobs.filter(ACTIVE).exists() or unserved_queues()),
-        own_work=labelling.list_assignments(access, labelling.WhichWork(limit=5)).results if access.annotates else [],
+        own_work=workbench.list_assignments(access, workbench.WhichWork(limit=5)).results if access.annotates else [],
         disputed=waiting(access).count() if access.reviews else 0,
         threads=threads.count(),
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from slantlab_annotations.overview.story import Edge
+from slantlab_annotations.maps.story import Edge
 from slantlab_ml.codebook.answers import not_asked
 from slantlab_ml.codebook.fields import Place, answers_to, predicted_answers, tallies_of
 from slantlab_ml.codebook.kinds import NONE_OF_THESE

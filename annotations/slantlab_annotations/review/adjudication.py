@@ -4,18 +4,18 @@ from django.db.models import Exists, OuterRef, QuerySet
 from msgspec import Struct
 
 from slantlab_annotations.articles.models import Article
+from slantlab_annotations.assigning.queue import HOLDS_A_PLACE
+from slantlab_annotations.assigning.rounds import annotators_of, still_due
 from slantlab_annotations.http import ConflictError, Id, Input
 from slantlab_annotations.labelling.changes import changing
 from slantlab_annotations.labelling.exposure import has_seen_scores, held_by, open_article, reveal_answers
 from slantlab_annotations.labelling.models import CHECKS, COUNTED, Annotation, Assignment, Outcome, State
 from slantlab_annotations.labelling.outcomes import document_of
-from slantlab_annotations.labelling.queue import HOLDS_A_PLACE
 from slantlab_annotations.labelling.revisions import after_seeing, revise
-from slantlab_annotations.labelling.rounds import annotators_of, still_due
-from slantlab_annotations.labelling.work import for_annotator, title_for_annotator
 from slantlab_annotations.projects.access import REVIEW, Access, allow
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.review.questions import Question, checked_answer, earlier_answers, items_of, questions_of
+from slantlab_annotations.workbench.work import for_annotator, title_for_annotator
 from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError

@@ -4,13 +4,13 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from slantlab_annotations.articles.models import Article, Fingerprint, offsets_of, spans_of
+from slantlab_annotations.assigning.rounds import annotators_of
 from slantlab_annotations.jobs.models import Kind
 from slantlab_annotations.jobs.queue import request_job
 from slantlab_annotations.labelling import models
 from slantlab_annotations.labelling.models import COUNTED, FINISHED, Assignment, State
 from slantlab_annotations.labelling.outcomes import disputes_in, document_of
 from slantlab_annotations.labelling.revisions import last_blind_submission, revise
-from slantlab_annotations.labelling.rounds import annotators_of
 from slantlab_annotations.labelling.saving import Decisions, decisions_in, draft_of
 from slantlab_annotations.predictions.packing import pack
 from slantlab_ml.codebook.variables import Codebook

@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef
 from django.utils.text import get_text_list
 
 from slantlab_annotations.accounts.models import AuditEntry, User
+from slantlab_annotations.assigning.pool import catch_up
 from slantlab_annotations.datasets.snapshots import read_training_set, take_training_set
 from slantlab_annotations.explanations.models import StoredExplanation
 from slantlab_annotations.http import ConflictError
@@ -19,7 +20,6 @@ from slantlab_annotations.jobs import runner
 from slantlab_annotations.jobs.models import Job, Kind
 from slantlab_annotations.jobs.queue import open_job, publish_on_commit, requeue_dead
 from slantlab_annotations.labelling.models import Assignment, State
-from slantlab_annotations.labelling.pool import catch_up
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.training.models import TrainingRun
 from slantlab_annotations.training.scoring import settle_parts

@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from slantlab.web.routing import endpoint
 from slantlab_annotations.accounts import api as accounts
+from slantlab_annotations.assigning import rounds
 from slantlab_annotations.codebooks import api as codebooks
 from slantlab_annotations.datasets import api as datasets
 from slantlab_annotations.explanations import api as explanations
@@ -12,12 +13,12 @@ from slantlab_annotations.findings import api as findings
 from slantlab_annotations.imports import api as imports
 from slantlab_annotations.indexing import api as indexing
 from slantlab_annotations.jobs import api as jobs
-from slantlab_annotations.labelling import api as labelling
-from slantlab_annotations.labelling import comments, rounds
 from slantlab_annotations.overview import administration, status
 from slantlab_annotations.projects import api as projects
 from slantlab_annotations.review import adjudication, editing, report
 from slantlab_annotations.training import api as training
+from slantlab_annotations.workbench import api as workbench
+from slantlab_annotations.workbench import comments
 
 _article = [
     endpoint("", get=datasets.get_article, patch=indexing.correct_metadata),
@@ -30,13 +31,13 @@ _article = [
     endpoint("withdrawal/", put=editing.withdraw),
 ]
 _assignment = [
-    endpoint("", get=labelling.get_assignment),
-    endpoint("annotation/", put=labelling.submit),
+    endpoint("", get=workbench.get_assignment),
+    endpoint("annotation/", put=workbench.submit),
     endpoint("comments/", post=comments.comment),
-    endpoint("draft/", put=labelling.save_draft),
+    endpoint("draft/", put=workbench.save_draft),
     endpoint("explanation/", post=explanations.explain_assignment),
-    endpoint("history/", get=labelling.history),
-    endpoint("skip/", post=labelling.skip),
+    endpoint("history/", get=workbench.history),
+    endpoint("skip/", post=workbench.skip),
 ]
 _version = [
     endpoint("model/", "api-model", get=training.download_version),
@@ -49,8 +50,8 @@ _project: list[URLPattern | URLResolver] = [
     endpoint("analyse/", post=training.analyse_everything),
     endpoint("articles/", get=datasets.list_articles),
     path("articles/<int:key>/", include(_article)),
-    endpoint("assignments/", get=labelling.list_assignments),
-    endpoint("assignments/next/", post=labelling.next_assignment),
+    endpoint("assignments/", get=workbench.list_assignments),
+    endpoint("assignments/next/", post=workbench.next_assignment),
     path("assignments/<int:key>/", include(_assignment)),
     endpoint("audit/", get=projects.audit_log),
     endpoint("base/", put=training.adopt_base),

@@ -2,8 +2,8 @@
 
 from django import template
 
-from slantlab_annotations.labelling.comments import unread_threads
 from slantlab_annotations.projects.access import Access
+from slantlab_annotations.workbench.comments import unread_threads
 
 register = template.Library()
 

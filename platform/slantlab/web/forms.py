@@ -4,16 +4,17 @@ from django.urls import reverse
 
 from slantlab.web.routing import form
 from slantlab_annotations.accounts import api as accounts
+from slantlab_annotations.assigning import rounds
 from slantlab_annotations.codebooks import api as codebooks
 from slantlab_annotations.datasets import api as datasets
 from slantlab_annotations.imports import api as imports
 from slantlab_annotations.indexing import api as indexing
 from slantlab_annotations.jobs import api as jobs
-from slantlab_annotations.labelling import comments, rounds
 from slantlab_annotations.overview import administration
 from slantlab_annotations.projects import api as projects
 from slantlab_annotations.review import adjudication, editing
 from slantlab_annotations.training import api as training
+from slantlab_annotations.workbench import comments
 
 _RESET = "Send them this link, with which they choose a new password: {result.url}"
 

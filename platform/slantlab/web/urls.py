@@ -6,24 +6,25 @@ from slantlab.web import forms, routing
 from slantlab.web.health import healthz, readyz
 from slantlab.web.routing import page
 from slantlab_annotations.accounts import pages as accounts
+from slantlab_annotations.assigning import pages as assigning
 from slantlab_annotations.codebooks import pages as codebooks
 from slantlab_annotations.datasets import pages as datasets
 from slantlab_annotations.findings import pages as findings
 from slantlab_annotations.imports import pages as imports
 from slantlab_annotations.indexing import pages as indexing
 from slantlab_annotations.jobs import pages as jobs
-from slantlab_annotations.labelling import pages as labelling
 from slantlab_annotations.overview import pages as overview
 from slantlab_annotations.projects import pages as projects
 from slantlab_annotations.review import pages as review
 from slantlab_annotations.training import pages as training
+from slantlab_annotations.workbench import pages as workbench
 
 handler400, handler404, handler500 = routing.bad_request, routing.not_found, routing.server_error
 
 _project = [
     page("", overview.project, "project"),
-    page("annotate/", labelling.annotate, "annotate"),
-    page("annotate/<int:key>/", labelling.workbench, "workbench"),
+    page("annotate/", workbench.annotate, "annotate"),
+    page("annotate/<int:key>/", workbench.workbench, "workbench"),
     page("articles/", overview.articles, "articles"),
     page("articles/<int:key>/", overview.article, "article"),
     page("audit/", projects.audit, "audit"),
@@ -36,7 +37,7 @@ _project = [
     page("guidelines/", projects.guidelines, "guidelines"),
     page("imports/", imports.imports, "imports"),
     page("imports/<int:key>/", imports.one_import, "import"),
-    page("inbox/", labelling.inbox, "inbox"),
+    page("inbox/", workbench.inbox, "inbox"),
     page("jobs/<int:key>/", jobs.job, "job"),
     page("models/", training.models, "models"),
     page("models/<int:number>/training-set/", training.training_file, "training-file"),
@@ -44,9 +45,9 @@ _project = [
     page("people/", projects.people, "people"),
     page("review/", review.next_case, "review"),
     page("review/<int:key>/", review.case, "case"),
-    page("rounds/", labelling.rounds_page, "rounds"),
+    page("rounds/", assigning.rounds_page, "rounds"),
     page("settings/", overview.settings, "settings"),
-    page("work/", labelling.own_work, "own-work"),
+    page("work/", workbench.own_work, "own-work"),
     *forms.of_project,
 ]
 

@@ -1,5 +1,5 @@
 /** @import { Codebook } from "./draft.js" */
-/** @import { Variable } from "../labelling/types.js" */
+/** @import { Variable } from "../workbench/types.js" */
 import { asked, find, make } from "../dom.js";
 import { request } from "../request.js";
 import { Cards } from "./cards.js";

@@ -1,4 +1,4 @@
-/** @import { Option, Variable } from "../labelling/types.js" */
+/** @import { Option, Variable } from "../workbench/types.js" */
 
 /**
  * @typedef {{ language: string, built_in: Record<string, boolean>, leaning_labels: string[], variables: Variable[], version?: number }} Codebook

@@ -1,11 +1,11 @@
 /** @import { Codebook } from "./draft.js" */
-/** @import { Answer, Work } from "../labelling/types.js" */
+/** @import { Answer, Work } from "../workbench/types.js" */
 import { find, make } from "../dom.js";
-import { ArticleView } from "../labelling/article-view.js";
-import { actionFor, digitOf } from "../labelling/keys.js";
-import { QUESTION_ACTIONS, chooseByKey, takeDragged } from "../labelling/question-actions.js";
-import { QuestionPanel } from "../labelling/question-panel.js";
-import { Session } from "../labelling/session.js";
+import { ArticleView } from "../workbench/article-view.js";
+import { actionFor, digitOf } from "../workbench/keys.js";
+import { QUESTION_ACTIONS, chooseByKey, takeDragged } from "../workbench/question-actions.js";
+import { QuestionPanel } from "../workbench/question-panel.js";
+import { Session } from "../workbench/session.js";
 
 const SENTENCES = ["The council voted on Monday to raise ferry fares by a tenth.", "“Islanders are being squeezed yet again,” a union official said.", "The mayor blamed the price of fuel."];
 const NOWHERE = /** @type {any} */ ({ change() {} }); // in place of the workbench's saver

@@ -5,11 +5,13 @@ from django.db import transaction
 from msgspec import Meta, Struct
 
 from slantlab_annotations.articles.search import having
+from slantlab_annotations.assigning import queue
 from slantlab_annotations.http import Input, Page, Paging, paged
-from slantlab_annotations.labelling import comments, queue, saving
+from slantlab_annotations.labelling import saving
 from slantlab_annotations.labelling.models import FINISHED, Annotation, Assignment, State
-from slantlab_annotations.labelling.work import Saved, Work, own_assignment, saved_state, title_for_annotator, work_of
 from slantlab_annotations.projects.access import ANNOTATE, Access, allow
+from slantlab_annotations.workbench import comments
+from slantlab_annotations.workbench.work import Saved, Work, own_assignment, saved_state, title_for_annotator, work_of
 
 
 class Skip(Input):

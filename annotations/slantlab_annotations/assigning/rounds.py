@@ -12,8 +12,9 @@ from msgspec import Meta, Struct
 from slantlab_annotations.accounts.models import User
 from slantlab_annotations.articles.columns import in_use
 from slantlab_annotations.articles.models import Stage
+from slantlab_annotations.assigning.drawing import issue_ticket
+from slantlab_annotations.assigning.pool import request_selection
 from slantlab_annotations.http import ConflictError, Input, Name, Page, Paging, paged
-from slantlab_annotations.labelling.drawing import issue_ticket
 from slantlab_annotations.labelling.models import (
     CHECKS,
     FINISHED,
@@ -24,7 +25,6 @@ from slantlab_annotations.labelling.models import (
     State,
     Ticket,
 )
-from slantlab_annotations.labelling.pool import request_selection
 from slantlab_annotations.projects.access import ANNOTATE, MANAGE, Access, allow
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.errors import SlantlabError

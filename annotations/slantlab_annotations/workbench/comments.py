@@ -12,8 +12,8 @@ from msgspec import Meta, Struct
 from slantlab_annotations.http import Id, Input, Page, Paging, paged
 from slantlab_annotations.labelling.exposure import held_by
 from slantlab_annotations.labelling.models import Comment
-from slantlab_annotations.labelling.work import for_annotator, own_assignment, title_for_annotator
 from slantlab_annotations.projects.access import ANNOTATE, REVIEW, Access, allow
+from slantlab_annotations.workbench.work import for_annotator, own_assignment, title_for_annotator
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.study.masking import for_display
 

@@ -1,7 +1,5 @@
 """Who labels what next."""
 
-from datetime import timedelta
-
 from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Now
@@ -9,16 +7,24 @@ from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from slantlab_annotations.accounts.models import User
-from slantlab_annotations.labelling.drawing import chance, draw_ticket
+from slantlab_annotations.assigning.drawing import chance, draw_ticket
 from slantlab_annotations.labelling.exposure import seen_by
-from slantlab_annotations.labelling.models import CHECKS, FINISHED, Annotation, Assignment, Selection, State, Ticket
+from slantlab_annotations.labelling.models import (
+    CHECKS,
+    FINISHED,
+    LEASE,
+    Annotation,
+    Assignment,
+    Selection,
+    State,
+    Ticket,
+)
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_annotations.predictions.packing import unpack
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.codebook.answers import prediction_as_named_now
 from slantlab_ml.codebook.variables import Codebook
 
-LEASE = timedelta(hours=2)
 _MOST_UNFINISHED = 50  # to look through; a late question can bring back thousands
 HOLDS_A_PLACE = Q(state__in=FINISHED) | Q(state=State.OPEN, expires_at__gt=Now())
 

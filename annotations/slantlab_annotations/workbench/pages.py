@@ -2,19 +2,17 @@ import msgspec
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from slantlab_annotations.http import Paging
-from slantlab_annotations.labelling import api, comments, rounds
-from slantlab_annotations.labelling.models import RoundKind
-from slantlab_annotations.labelling.queue import next_assignment
-from slantlab_annotations.projects.access import ANNOTATE, MANAGE, Access, allow
+from slantlab_annotations.assigning.queue import next_assignment
+from slantlab_annotations.projects.access import ANNOTATE, Access, allow
 from slantlab_annotations.projects.setup import as_html
+from slantlab_annotations.workbench import api, comments
 
 
 @allow(ANNOTATE)
 def annotate(access: Access) -> HttpResponse:
     if assignment := next_assignment(access.project, access.user):
         return redirect("workbench", access.project.slug, assignment.pk)
-    return access.page("labelling/finished.html")
+    return access.page("workbench/finished.html")
 
 
 @allow(ANNOTATE)
@@ -22,13 +20,13 @@ def workbench(access: Access, key: int) -> HttpResponse:
     guidelines = access.project.guidelines.latest("version")
     work = msgspec.to_builtins(api.get_assignment(access, key))
     return access.page(
-        "labelling/workbench.html", work=work, guidelines=guidelines, guidelines_html=as_html(guidelines.text)
+        "workbench/workbench.html", work=work, guidelines=guidelines, guidelines_html=as_html(guidelines.text)
     )
 
 
 @allow(ANNOTATE)
 def own_work(access: Access, query: api.WhichWork) -> HttpResponse:
-    return access.page("labelling/own_work.html", page=api.list_assignments(access, query), query=query)
+    return access.page("workbench/own_work.html", page=api.list_assignments(access, query), query=query)
 
 
 @allow(ANNOTATE)
@@ -36,10 +34,4 @@ def inbox(access: Access, query: comments.WhichThreads) -> HttpResponse:
     query.closed = bool(query.closed) if access.reviews else None
     page = comments.list_threads(access, query)
     closed_news = comments.unread_threads(access).filter(closed=True).count()
-    return access.page("labelling/inbox.html", page=page, query=query, closed_news=closed_news)
-
-
-@allow(MANAGE)
-def rounds_page(access: Access, query: Paging) -> HttpResponse:
-    people, page = rounds.annotators_of(access.project), rounds.list_rounds(access, query)
-    return access.page("labelling/rounds.html", page=page, people=people, kinds=RoundKind.choices)
+    return access.page("workbench/inbox.html", page=page, query=query, closed_news=closed_news)

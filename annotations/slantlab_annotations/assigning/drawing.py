@@ -7,8 +7,8 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from slantlab_annotations.articles.columns import article_count, in_use, sizes_by, value_of
 from slantlab_annotations.articles.models import Article, Stage
+from slantlab_annotations.assigning.pool import request_selection
 from slantlab_annotations.labelling.models import Candidate, Outcome, Selection, Ticket
-from slantlab_annotations.labelling.pool import request_selection
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.document import HELD_OUT
 

@@ -1,0 +1,1 @@
+"""Where annotators work: what they are sent, the page with its scripts, and their comments."""

@@ -15,7 +15,7 @@ from slantlab_ml.explain.explanation import BIAS, Explanation, Feature
 from slantlab_ml.leaning.settings import ROOT
 from slantlab_ml.study.masking import for_display
 
-_STEPS, _LISTED = 4, 6
+_STEPS, _LISTED, _QUOTED = 4, 6, 3
 _FAINTEST_SCALE = 0.01  # or a negligible effect would get the strongest colour
 
 
@@ -58,8 +58,15 @@ def drawn(document: Document, explanation: Explanation) -> SafeString:
                 view["tree"] = outline(_heads(features), pieces)
             else:
                 view["text"] = _marked(document.text, Span(0, len(document.text)), ranked)
+        view["strongest"] = _strongest(ranked, explanation.level)
         views.append(view)
     return render_to_string("explanations/drawing.html", {"explanation": explanation, "views": views})
+
+
+def _strongest(ranked: Sequence[tuple[Feature, Piece]], level: str) -> list[str]:
+    """What the opening sentences quote: the few words or passages that clearly raise this class."""
+    quotable = [piece for feature, piece in ranked if level != BIAS or feature.kind == "word"]
+    return [piece.text.strip() for piece in quotable if piece.shade in ("up2", "up3", "up4")][:_QUOTED]
 
 
 def standalone_page(explained: Sequence[tuple[Document, Explanation]]) -> str:

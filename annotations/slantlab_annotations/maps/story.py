@@ -10,7 +10,7 @@ from slantlab_ml.relations import FORWARD
 
 _MAIN_EVENTS = 5
 _TELLING_WORDS = 4  # a phrase of this many says enough
-_WORDING = {  # in the order that they are listed in
+WORDING = {  # in the order that they are listed in
     "causes": "causes",
     "contains": "contains",
     "before": "before",
@@ -51,28 +51,40 @@ class Story:
         return len(self.edges) - len(self.key_edges)
 
 
-def story_of(document: Document) -> Story:
-    prediction = document.prediction or Prediction()
-    graph = _in_content(document, corrected(prediction, document.known))
-    phrase_of = dict(zip(prediction.events, prediction.phrases, strict=False))
-    events = [_event(document, span, phrase_of.get(span, [])) for span in graph.events]
-    edges = [_edge(events, edge) for edge in graph.relations]
+@dataclass(frozen=True)
+class Told:
+    """The corrected graph. Its numbers index the mentions, and `is_key` the edges."""
 
-    first = Graph(
-        events=prediction.events, relations=[prediction.relations[i] for i in shown_first(document, prediction)]
-    )
-    wanted = edges_by_span(first)
-    key_edges = [
-        edge for edge, key in zip(edges, edges_by_span(graph), strict=True) if key in wanted or edge.score is None
-    ]
-    key_edges.sort(key=lambda edge: list(_WORDING.values()).index(edge.wording))
-    cluster = event_clusters(graph)
-    return Story(
-        _main_events(prediction, graph, cluster, events),
-        [events[mention] for mention in _timeline(prediction, graph, cluster)],
-        key_edges,
-        edges,
-    )
+    graph: Graph
+    events: list[Event]
+    cluster: list[int]
+    main: list[float | None]  # None for what people added
+    ranked: list[int]  # a mention of each event, the most central event first
+    timeline: list[int]
+    is_key: list[bool]  # people's own edges are too
+
+    @classmethod
+    def of(cls, document: Document) -> "Told":
+        prediction = document.prediction or Prediction()
+        graph = _in_content(document, corrected(prediction, document.known))
+        phrase_of = dict(zip(prediction.events, prediction.phrases, strict=False))
+        events = [_event(document, span, phrase_of.get(span, [])) for span in graph.events]
+        cluster = event_clusters(graph)
+        main = list(map(dict(zip(prediction.events, prediction.main, strict=False)).get, graph.events))
+        first = [prediction.relations[index] for index in shown_first(document, prediction)]
+        wanted = edges_by_span(Graph(events=prediction.events, relations=first))
+        is_key = [key in wanted or score is None for key, (_, score) in edges_by_span(graph).items()]
+        ranked, timeline = _ranked(events, cluster, main), _timeline(prediction, graph, cluster)
+        return cls(graph, events, cluster, main, ranked, timeline, is_key)
+
+
+def story_of(document: Document) -> Story:
+    told = Told.of(document)
+    edges = [_edge(told.events, edge) for edge in told.graph.relations]
+    key_edges = [edge for edge, is_key in zip(edges, told.is_key, strict=True) if is_key]
+    key_edges.sort(key=lambda edge: list(WORDING.values()).index(edge.wording))
+    main = [told.events[mention] for mention in told.ranked if told.main[mention] is not None][:_MAIN_EVENTS]
+    return Story(main, [told.events[mention] for mention in told.timeline], key_edges, edges)
 
 
 def _in_content(document: Document, graph: Graph) -> Graph:
@@ -92,21 +104,20 @@ def _event(document: Document, span: Span, phrase: list[Span]) -> Event:
 
 def _edge(events: list[Event], edge: Relation) -> Edge:
     source, kind, target = edge.forward()
-    return Edge(events[source], _WORDING[kind], events[target], edge.score)
+    return Edge(events[source], WORDING[kind], events[target], edge.score)
 
 
-def _main_events(prediction: Prediction, graph: Graph, cluster: list[int], events: list[Event]) -> list[Event]:
-    """Each by the first of its mentions that says enough."""
-    main = dict(zip(prediction.events, prediction.main, strict=False))
+def _ranked(events: list[Event], cluster: list[int], main: list[float | None]) -> list[int]:
+    """Each event by the first of its mentions that says enough."""
 
     def rank(mention: int) -> tuple[float, int]:
         event = events[mention]
-        return -main[graph.events[mention]], -min(len(f"{event.before}x{event.after}".split()), _TELLING_WORDS)
+        return -(main[mention] or 0), -min(len(f"{event.before}x{event.after}".split()), _TELLING_WORDS)
 
-    best: dict[int, Event] = {}
-    for mention in sorted((index for index, span in enumerate(graph.events) if span in main), key=rank):
-        best.setdefault(cluster[mention], events[mention])
-    return list(best.values())[:_MAIN_EVENTS]
+    best: dict[int, int] = {}
+    for mention in sorted(range(len(events)), key=rank):
+        best.setdefault(cluster[mention], mention)
+    return list(best.values())
 
 
 def _timeline(prediction: Prediction, graph: Graph, cluster: list[int]) -> list[int]:

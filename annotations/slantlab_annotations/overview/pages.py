@@ -146,7 +146,7 @@ def article(access: Access, key: int) -> HttpResponse:
     ).get(pk=key)
     prediction, story = document.prediction, story_of(document)
     codebook = access.project.codebook
-    answers = answers_in(document, codebook)
+    answers, shows_graph = answers_in(document, codebook), codebook.asks("events") or codebook.asks("bias")
     return access.page(
         "overview/article.html",
         article=row,
@@ -154,9 +154,8 @@ def article(access: Access, key: int) -> HttpResponse:
         explainable=not (vars(row)["scores_hidden"] or vars(row)["may_label_blind"]),
         outcome=getattr(row, "outcome", None),
         story=story,
-        sentences=sentences_of(
-            document, story.edges if codebook.asks("events") or codebook.asks("bias") else [], answers
-        ),
+        has_map=shows_graph and bool(story.main or story.key_edges),
+        sentences=sentences_of(document, story.edges if shows_graph else [], answers),
         answers=answers.get(None),
         leaning=list((prediction.leaning or {}).items()) if prediction else [],
         tree=outline(prediction.tree, [{"text": document.quote(edu)} for edu in prediction.edus]) if prediction else [],

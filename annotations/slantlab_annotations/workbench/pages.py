@@ -3,6 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from slantlab_annotations.assigning.queue import next_assignment
+from slantlab_annotations.labelling.models import FINISHED
 from slantlab_annotations.projects.access import ANNOTATE, Access, allow
 from slantlab_annotations.projects.setup import as_html
 from slantlab_annotations.workbench import api, comments
@@ -19,8 +20,13 @@ def annotate(access: Access) -> HttpResponse:
 def workbench(access: Access, key: int) -> HttpResponse:
     guidelines = access.project.guidelines.latest("version")
     work = msgspec.to_builtins(api.get_assignment(access, key))
+    is_first = not access.project.assignments.filter(user=access.user, state__in=FINISHED).exists()
     return access.page(
-        "workbench/workbench.html", work=work, guidelines=guidelines, guidelines_html=as_html(guidelines.text)
+        "workbench/workbench.html",
+        work=work,
+        is_first=is_first,
+        guidelines=guidelines,
+        guidelines_html=as_html(guidelines.text),
     )
 
 

@@ -13,6 +13,7 @@ from slantlab_annotations.findings import api as findings
 from slantlab_annotations.imports import api as imports
 from slantlab_annotations.indexing import api as indexing
 from slantlab_annotations.jobs import api as jobs
+from slantlab_annotations.maps import api as maps
 from slantlab_annotations.overview import administration, status
 from slantlab_annotations.projects import api as projects
 from slantlab_annotations.review import adjudication, editing, report
@@ -25,6 +26,8 @@ _article = [
     endpoint("adjudication/", get=adjudication.get_case, put=adjudication.adjudicate),
     endpoint("explanation/", "api-why", get=explanations.stored_explanation, post=explanations.explain_article),
     endpoint("gold/", put=adjudication.mark_gold),
+    endpoint("map/", "api-map", get=maps.article_map),
+    endpoint("map/svg/", get=maps.article_map_svg),
     endpoint("merge/", post=editing.merge_sentences),
     endpoint("reveal/", post=datasets.reveal_article),
     endpoint("split/", post=editing.split_sentence),
@@ -37,6 +40,7 @@ _assignment = [
     endpoint("draft/", put=workbench.save_draft),
     endpoint("explanation/", post=explanations.explain_assignment),
     endpoint("history/", get=workbench.history),
+    endpoint("map/", post=maps.assignment_map),
     endpoint("skip/", post=workbench.skip),
 ]
 _version = [

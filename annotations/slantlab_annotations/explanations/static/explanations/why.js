@@ -49,7 +49,7 @@ export function showWhy(url, about) {
   }
 
   find("#why-title", HTMLElement).textContent = about ? `Why sentence ${about.sentence + 1} scores as it does` : "Why the model gives this leaning";
-  levels.hidden = Boolean(about);
+  Object.assign(find("#why-more", HTMLDetailsElement), { hidden: Boolean(about), open: false });
   levels.onclick = ({ target }) => target instanceof HTMLButtonElement && show(target.value);
   dialog.showModal();
   show(about ? "bias" : "edus");

@@ -44,14 +44,17 @@ export class ArticleView {
       for (const sentence of session.content) for (const span of questions.marks(variable, sentence)) mark(keyOf(span), "span");
     }
     if (questions.words) mark(keyOf(questions.words), "dragged");
-    if (session.work.graph_review) for (const key of session.events) mark(key, key === session.event ? "event lit" : "event");
+    const isMap = session.mode === "map";
+    const chosen = isMap && session.event ? session.graph.cluster(session.event) : [session.event];
+    const events = isMap ? session.mapped.events.flat() : session.work.graph_review ? session.events : [];
+    for (const key of events) mark(key, chosen.includes(key) ? "event lit" : "event");
     for (const key of lit) mark(key, "event lit");
     this.elements.forEach((element, index) => {
       const look = this.#look(index);
       if (element.className !== look) element.className = look;
       const isCurrent = index === session.sentence && session.asksOfSentences;
       if ((element.ariaCurrent === "true") !== isCurrent) element.ariaCurrent = isCurrent ? "true" : null;
-      const answers = this.#answers(index);
+      const answers = this.#tag(index);
       if ((element.dataset.answers ?? "") !== answers) element.dataset.answers = answers;
       if (this.painted[index] === (this.painted[index] = marks[index].join())) return;
       element.replaceChildren(...this.#pieces(index, marks[index]));
@@ -87,13 +90,15 @@ export class ArticleView {
   /** False if the selected sentence has been scrolled out of the window, or under the bar at its top. */
   get showsSelection() {
     const { top, bottom } = this.elements[this.session.sentence].getBoundingClientRect();
-    return bottom > find("header", HTMLElement).getBoundingClientRect().bottom && top < innerHeight;
+    const panel = document.querySelector("aside");
+    const covered = panel && getComputedStyle(panel).position === "fixed" ? panel.offsetHeight : 0; // on a phone
+    return bottom > find("header", HTMLElement).getBoundingClientRect().bottom && top < innerHeight - covered;
   }
 
   /** @param {number} index */
   #look(index) {
     const { session } = this;
-    if (this.furniture.has(index)) return "sentence furniture";
+    if (this.furniture.has(index) || session.labels.answers[index] === "furniture") return "sentence furniture";
     if (!session.work.ask_bias) {
       const isAnswered = session.questions.ofSentence.some((variable) => session.questions.value(variable, index) !== null);
       return isAnswered && !session.questions.waitsAt(index) ? "sentence neutral" : "sentence";
@@ -105,13 +110,15 @@ export class ArticleView {
   }
 
   /**
-   * To the project's own questions, for a tag after the sentence.
+   * What stands after the sentence: its answers to the project's own questions, and its voice where that matters.
    * @param {number} index
    */
-  #answers(index) {
-    const { questions } = this.session;
+  #tag(index) {
+    const { session, session: { questions, labels } } = this;
     const chosen = questions.ofSentence.flatMap((variable) => (variable.kind === "text" ? [] : optionsIn(questions.value(variable, index))));
-    return chosen.filter((option) => option !== NONE_OF_THESE).join(" · ");
+    const isSaid = labels.quoted[index] !== null || (labels.answers[index] === "biased" && session.isQuoted(index));
+    const voice = isSaid ? [session.isQuoted(index) ? "quoted" : "own voice"] : [];
+    return [...voice, ...chosen.filter((option) => option !== NONE_OF_THESE)].join(" · ");
   }
 
   /**

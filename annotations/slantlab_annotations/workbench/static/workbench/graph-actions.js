@@ -1,11 +1,8 @@
 /** @import { Session } from "./session.js" */
 /** @import { Labels, Row } from "./types.js" */
-import { confidence, filters, listed } from "./graph-panel.js";
+import { confidence, filters, listed, selectedRow } from "./graph-panel.js";
 import { inverse, keyOf, NONE, placed, spanOf, TYPES } from "./labels.js";
 import { pick } from "./picker.js";
-
-/** @param {Session} session */
-const selectedRow = (session) => listed(session).rows.at(session.row);
 
 /**
  * Gives a row's edges another type, read from its near end. NONE rejects them, and `null` withdraws the decision.
@@ -29,12 +26,14 @@ function decide(session, typeOf, step) {
     }
   });
   const place = focusOn(session, row.near, row.far, family);
-  if (place >= 0) move(session, step);
+  if (place >= 0 && step) move(session, step);
 }
 
 /** @type {(session: Session, near: string, far: string, family: string) => number} */
-function focusOn(session, near, far, family) {
-  const place = listed(session).rows.findIndex((row) => [row.near, row.far].every((end) => end === near || end === far) && row.edges[0].family === family);
+export function focusOn(session, near, far, family) {
+  const ends = session.mode === "map" ? [near, far].flatMap((end) => session.graph.cluster(end)) : [near, far];
+  const place = listed(session).rows.findIndex((row) => ends.includes(row.near) && ends.includes(row.far) && row.edges[0].family === family);
+  session.pair = [near, far, family];
   if (place >= 0) session.row = place;
   return place;
 }
@@ -45,9 +44,31 @@ function focusOn(session, near, far, family) {
  */
 export function move(session, steps) {
   const { rows } = listed(session);
-  const row = Math.max(0, Math.min(session.row + steps, rows.length - 1));
-  if (session.roams && rows[row]) session.select(session.text.sentenceAt(parseInt(rows[row].near)));
-  session.row = row;
+  const own = session.mode === "map" && session.event ? session.graph.cluster(session.event) : [];
+  const first = rows.findIndex(({ near, far }) => own.includes(near) || own.includes(far));
+  selectRow(session, first >= 0 ? first : Math.max(0, Math.min(session.row + steps, rows.length - 1)));
+}
+
+/**
+ * @param {Session} session
+ * @param {number} place
+ */
+export function selectRow(session, place) {
+  const row = listed(session).rows[place];
+  if (session.roams && row) {
+    session.select(session.text.sentenceAt(parseInt(row.near)));
+    Object.assign(session, { event: null, pair: [row.near, row.far, row.edges[0].family] });
+  }
+  session.row = place;
+}
+
+/**
+ * @param {Session} session
+ * @param {string} event
+ */
+export function selectEvent(session, event) {
+  session.select(session.text.sentenceAt(parseInt(event)));
+  Object.assign(session, { event, row: 0, pair: null });
 }
 
 /**
@@ -64,7 +85,8 @@ function pickWord(session, title, sentences, allowed) {
     const within = number ? session.content.filter((index) => index === Number(number) - 1) : sentences;
     const events = graph.events.filter((key) => within.includes(text.sentenceAt(parseInt(key))));
     const words = number || letters.length > 1 || within.length === 1 ? within.flatMap((index) => text.words(index)).map(keyOf) : [];
-    return [...new Set([...events, ...words])].filter((key) => allowed(key) && text.quote(spanOf(key)).toLowerCase().startsWith(letters)).slice(0, 200).map((key) => (
+    const onTheMap = session.mode === "map" && !number ? session.mapped.events.map(([key]) => key).filter((key) => events.includes(key)) : [];
+    return [...new Set([...onTheMap, ...events, ...words])].filter((key) => allowed(key) && text.quote(spanOf(key)).toLowerCase().startsWith(letters)).slice(0, 200).map((key) => (
       { words: text.quote(spanOf(key)), hint: `${text.sentenceAt(parseInt(key)) + 1}: ${text.around(spanOf(key), 30).join("")}`, value: key }
     ));
   });
@@ -77,24 +99,25 @@ function pickWord(session, title, sentences, allowed) {
  * @param {boolean} anyWord
  */
 async function ownEvent(session, title, anyWord = false) {
-  return session.event ?? pickWord(session, title, [session.sentence], (key) => anyWord || session.graph.mentions.has(key));
+  return session.event ?? pickWord(session, title, session.mode === "map" ? session.content : [session.sentence], (key) => anyWord || session.graph.mentions.has(key));
 }
 
 /**
  * @param {Session} session
- * @param {string} [given] the type, if it need not be asked
+ * @param {{ type?: string, source?: string, target?: string }} given whatever need not be asked
  */
-async function link(session, given) {
-  const source = await ownEvent(session, "From which event?", true);
+export async function link(session, given = {}) {
+  const source = given.source ?? await ownEvent(session, "From which event?", true);
   if (!source) return;
   const from = session.text.quote(spanOf(source));
-  const target = await pickWord(session, `From “${from}” to which? Type its letters, or its sentence's number first`, session.content, (key) => key !== source);
+  const target = given.target ?? await pickWord(session, `From “${from}” to which? Type its letters, or its sentence's number first`, session.content, (key) => key !== source);
   if (!target) return;
   const types = Object.entries(TYPES).map(([value, { words }]) => ({ words, hint: "", value }));
-  const type = given ?? await pick(`“${from}” … “${session.text.quote(spanOf(target))}”`, (typed) => types.filter(({ words }) => words.startsWith(typed)));
+  const type = given.type ?? await pick(`“${from}” … “${session.text.quote(spanOf(target))}”`, (typed) => types.filter(({ words }) => words.startsWith(typed)));
   if (!type) return;
   const [key, forward] = placed(source, target, TYPES[type].family, type);
-  session.mode = "edges";
+  if (session.mode !== "map") session.mode = "edges";
+  else session.event = type === "coreference" ? source : null;
   session.change((labels) => {
     for (const end of [source, target].filter((other) => !session.graph.mentions.has(other))) labels.events[end] = true;
     labels.edges[key] = forward;
@@ -114,6 +137,13 @@ async function withEvent(session, chosen, edit) {
 
 /** @type {(session: Session, steps: number) => void} */
 function stepEvent(session, steps) {
+  if (session.mode === "map") {
+    const { events } = session.mapped;
+    const from = events.findIndex((mentions) => mentions.includes(session.event ?? ""));
+    const next = events.at((from < 0 && steps < 0 ? -1 : from + steps) % events.length);
+    if (next) selectEvent(session, next[0]);
+    return;
+  }
   const choices = [null, ...session.events];
   Object.assign(session, { mode: "edges", row: 0, event: choices.at((choices.indexOf(session.event) + steps) % choices.length) ?? null });
 }
@@ -132,6 +162,7 @@ export const GRAPH_ACTIONS = {
     Object.assign(session, { mode: session.mode === "story" ? "sentences" : "story", event: null, row: 0 });
     move(session, 0);
   },
+  map: (session) => Object.assign(session, { mode: session.mode === "map" ? "sentences" : "map", event: null, row: 0, pair: null }),
   allEdges: () => { filters.keyEdgesOnly = !filters.keyEdgesOnly; },
   back: (session) => Object.assign(session, { mode: "sentences", event: null }),
   nextEdge: (session) => move(session, 1),
@@ -153,7 +184,7 @@ export const GRAPH_ACTIONS = {
   },
   ...Object.fromEntries(Object.keys(TYPES).map((type) => [`to_${type}`, (/** @type {Session} */ session) => decide(session, () => type, 0)])),
   link: (session) => link(session),
-  merge: (session) => link(session, "coreference"),
+  merge: (session) => link(session, { type: "coreference" }),
   split: (session) => withEvent(session, ownEvent(session, "Which mention is another event?"), (labels, event) => {
     for (const edge of session.graph.all.filter(({ type, source, target }) => type === "coreference" && [source, target].includes(event))) {
       labels.edges[`${edge.source} ${edge.target} coreference`] = NONE;

@@ -1,7 +1,7 @@
 /** @import { Session } from "./session.js" */
 /** @import { Row } from "./types.js" */
 import { counted, find, make, percent } from "../dom.js";
-import { inverse, NONE, spanOf, TYPES } from "./labels.js";
+import { inTextOrder, inverse, NONE, spanOf, TYPES } from "./labels.js";
 
 const CONTEXT = 45; // letters on each side of a far event
 
@@ -17,6 +17,7 @@ export function listed(session, keyEdgesOnly = filters.keyEdgesOnly && !session.
   const { graph } = session;
   if (session.mode === "check") return { rows: graph.toCheck.map((edge) => graph.row(edge, true)), hidden: 0 };
   if (session.mode === "story") return { rows: graph.story, hidden: 0 };
+  if (session.mode === "map") return { rows: session.mapped.links.map((link) => graph.rowOfLink(link)), hidden: 0 };
   const least = confidence.valueAsNumber;
   const events = session.event ? [session.event] : session.events;
   return graph.neighbourhood(events, (edge) => !filters.hiddenFamilies.has(edge.family) && edge.score >= least && Boolean(edge.isKey || !keyEdgesOnly));
@@ -31,23 +32,33 @@ export function paintGraph(session) {
   card.hidden = !session.work.graph_review;
   if (card.hidden) return undefined;
   const { rows, hidden } = listed(session);
-  const editing = session.mode !== "sentences";
+  const [editing, isMap] = [session.mode !== "sentences", session.mode === "map"];
   session.row = Math.max(0, Math.min(session.row, rows.length - 1));
+  const selected = selectedRow(session);
   card.classList.toggle("editing", editing);
+  find("main", HTMLElement).classList.toggle("mapping", isMap);
+  find("#map", HTMLElement).hidden = !isMap;
+  find("#map-button", HTMLElement).hidden = isMap;
+  find("#link-tools", HTMLElement).hidden = !selected;
+  find("[data-do=expand]", HTMLElement).hidden = !(isMap && session.event);
+  paintMentions(session);
   find("#graph-title", HTMLElement).textContent = title(session);
   const unchecked = session.graph.toCheck.filter((edge) => !edge.decided).length;
   find("#check-button", HTMLElement).hidden = !session.graph.toCheck.length;
   find("#check-button span", HTMLElement).textContent = `${unchecked} to check`;
-  find("#story-button", HTMLElement).hidden = !session.work.prediction || session.mode === "story";
+  find("#story-button", HTMLElement).hidden = !isMap;
   paintFilters(session, rows.length);
   paintTimeline(session);
 
-  const items = rows.map((row, index) => item(session, row, index));
+  // A large map has hundreds of links, and listing them all at every key would make that slow.
+  const isListed = (/** @type {number} */ index) => !isMap || index === session.row;
+  const items = rows.map((row, index) => (isListed(index) && (selected || !isMap) ? item(session, row, index) : null));
   const note = hidden ? `Hidden: ${counted(hidden, "edge")} that ${hidden === 1 ? "follows" : "follow"} from others.` : rows.length ? "" : whyEmpty(session);
-  list.replaceChildren(...items, make("li", { className: "muted note" }, note));
-  if (editing && items[session.row]) {
-    items[session.row].ariaCurrent = "true";
-    items[session.row].scrollIntoView({ block: "nearest" });
+  list.replaceChildren(...items.filter((own) => own !== null), make("li", { className: "muted note" }, note));
+  const current = selected && items[session.row];
+  if (current) {
+    current.ariaCurrent = "true";
+    if (!isMap) current.scrollIntoView({ block: "nearest" });
   }
 
   find("[data-do=reverse]", HTMLButtonElement).disabled = inverse(rows[session.row]?.type) === rows[session.row]?.type;
@@ -55,7 +66,39 @@ export function paintGraph(session) {
   const words = found ? `${found.problem}: ${found.rows.map((row) => wording(session, row).join(" ")).join("; ")}.` : "";
   notice.hidden = !found;
   if (notice.textContent !== words) notice.textContent = words;
-  return editing ? rows[session.row] : undefined;
+  return selected;
+}
+
+/**
+ * On the map, either an event or a link is selected.
+ * @param {Session} session
+ */
+export function selectedRow(session) {
+  const isOnAnEvent = session.mode === "map" && session.event;
+  return session.mode === "sentences" || isOnAnEvent ? undefined : listed(session).rows.at(session.row);
+}
+
+/**
+ * Those of the event that is selected on the map. Choosing one makes it the mention to link or to split off.
+ * @param {Session} session
+ */
+function paintMentions(session) {
+  const mentions = session.mode === "map" && session.event ? session.graph.cluster(session.event).toSorted(inTextOrder) : [];
+  find("#mentions", HTMLElement).replaceChildren(...mentions.map((event) => {
+    const button = eventButton(session, event);
+    button.ariaPressed = String(event === session.event);
+    return button;
+  }));
+}
+
+/**
+ * @param {Session} session
+ * @param {string} event
+ */
+function eventButton(session, event) {
+  const button = make("button", { className: "quiet" }, phrase(session, event));
+  Object.assign(button.dataset, { event, sentence: String(session.text.sentenceAt(parseInt(event))) });
+  return button;
 }
 
 /**
@@ -66,7 +109,7 @@ function paintFilters(session, shown) {
   find("#families", HTMLElement).hidden = session.roams;
   find("#families label span", HTMLElement).textContent = percent(confidence.valueAsNumber);
   for (const button of document.querySelectorAll("#families button")) button.ariaPressed = String(!filters.hiddenFamilies.has(button.getAttribute("data-do") ?? ""));
-  const more = listed(session, false).rows.length - shown;
+  const more = session.roams ? 0 : listed(session, false).rows.length - shown;
   find("#all-edges", HTMLElement).hidden = session.roams || Boolean(session.event) || (filters.keyEdgesOnly && more <= 0);
   find("#all-edges span", HTMLElement).textContent = filters.keyEdgesOnly ? `Show ${counted(more, "other edge")}` : "Show key edges only";
 }
@@ -75,11 +118,7 @@ function paintFilters(session, shown) {
 function paintTimeline(session) {
   const events = session.mode === "story" ? session.graph.timeline : [];
   find("#timeline", HTMLElement).hidden = events.length < 2;
-  find("#timeline ol", HTMLElement).replaceChildren(...events.map((event) => {
-    const button = make("button", { className: "quiet" }, phrase(session, event));
-    Object.assign(button.dataset, { event, sentence: String(session.text.sentenceAt(parseInt(event))) });
-    return make("li", {}, button);
-  }));
+  find("#timeline ol", HTMLElement).replaceChildren(...events.map((event) => make("li", {}, eventButton(session, event))));
 }
 
 /** @param {Session} session */
@@ -95,12 +134,14 @@ function whyEmpty(session) {
  */
 function phrase({ text, graph }, event) {
   const [before, word, after] = text.phrase(spanOf(event), graph.phrases.get(event) ?? []);
-  return make("bdi", {}, before, make("b", {}, word), after);
+  const element = make("bdi", { className: "numbered" }, before, make("b", {}, word), after);
+  element.dataset.number = String(text.sentenceAt(parseInt(event)) + 1);
+  return element;
 }
 
 /** @param {Session} session */
 function title(session) {
-  if (session.mode === "story") return "The story";
+  if (session.mode === "story" || session.mode === "map") return "The story";
   if (session.mode === "check") return "Edges worth checking";
   if (!session.event) return "Its edges";
   const mentions = session.graph.cluster(session.event).length;

@@ -8,6 +8,15 @@ const FORWARD = ["before", "causes", "contains"];
 const IMPLIED_BY = /** @type {Record<string, string[]>} */ ({ before: ["causes"], after: ["caused_by"], overlap: ["contains", "contained_by"] });
 const EXCLUDED_BY = /** @type {Record<string, string[]>} */ ({ before: ["overlap", "contains"], after: ["overlap", "contained_by"] });
 
+/**
+ * @param {string} key
+ * @returns {Edge}
+ */
+function unlinked(key) {
+  const [source, target, family] = key.split(" ");
+  return { source, target, family, type: NONE, score: 1 };
+}
+
 /** The model's graph with the annotator's decisions in its place. It is built anew after each of those. */
 export class Graph {
   /** @type {string[]} */
@@ -115,6 +124,16 @@ export class Graph {
     return forward ? { near: edge.source, far: edge.target, type, edges: [edge] } : { near: edge.target, far: edge.source, type: inverse(type), edges: [edge] };
   }
 
+  /**
+   * A link of the map, which may have been drawn before the last decision.
+   * @param {{ source: string, edges: string[] }} link
+   * @returns {Row}
+   */
+  rowOfLink({ source, edges: keys }) {
+    const edges = keys.map((key) => this.edges.get(key) ?? unlinked(key));
+    return { ...this.row(edges[0], this.cluster(source).includes(edges[0].source)), edges };
+  }
+
   /** The first thing that a decision makes impossible, as the edges that cannot all hold. */
   #contradiction() {
     for (const edge of this.all.filter(({ decided }) => decided)) {
@@ -174,8 +193,7 @@ export class Graph {
 
   /** @param {string} key */
   #edge(key) {
-    const [source, target, family] = key.split(" ");
-    const edge = this.edges.get(key) ?? { source, target, family, type: NONE, score: 1 };
+    const edge = this.edges.get(key) ?? unlinked(key);
     this.edges.set(key, edge);
     return edge;
   }

@@ -11,7 +11,8 @@ const ANYWHERE = [
   [["z"], "undo", "undo"],
   [["Z"], "redo", "redo"],
   [["e"], "edges", "edit this sentence's events and edges, or stop"],
-  [["o"], "story", "the story's outline: its timeline and key edges"],
+  [["o"], "map", "the story as a map"],
+  [["O"], "story", "the story as a list: its key edges and timeline"],
   [["."], "allEdges", "all of a sentence's edges, or only the key ones"],
   [["r"], "check", "review the edges most worth checking"],
   [["w"], "why", "why this sentence's score?"],
@@ -33,7 +34,7 @@ const SENTENCES = [
   [["x"], "furniture", "not content"],
   [["Backspace"], "clear", "take the label back"],
   [["q"], "voice", "quoted voice or the outlet's own"],
-  [["s"], "details", "span, type, target and polarity, if the project asks"],
+  [["s"], "details", "mark the biased words"],
   [["l"], "leaning", "the article's leaning: each label in turn"],
 ];
 /** @type {Binding[]} */
@@ -49,7 +50,7 @@ const QUESTIONS = [
 const EDGES = [
   [["j", "ArrowDown"], "nextEdge", "next edge"],
   [["k", "ArrowUp"], "previousEdge", "previous edge"],
-  [["ArrowRight"], "nextEvent", "only the next event's edges"],
+  [["ArrowRight"], "nextEvent", "only the next event's edges; on the map, the next event"],
   [["ArrowLeft"], "previousEvent", "only the previous event's"],
   [["J"], "next", "next sentence"],
   [["K"], "previous", "previous sentence"],
@@ -62,6 +63,7 @@ const EDGES = [
   [["l"], "link", "link two events"],
   [["m"], "merge", "merge two mentions into one event"],
   [["p"], "split", "split a mention from its event"],
+  [["n"], "expand", "on the map, add all that is linked to the event"],
   [["+", "="], "addEvent", "add an event"],
   [["-"], "removeEvent", "remove an event"],
   [["I"], "coreference", "show or hide: same event"],

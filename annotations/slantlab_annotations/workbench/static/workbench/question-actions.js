@@ -13,7 +13,7 @@ export function choose(session, variable, option) {
   if (variable.unit !== "span" || option === NONE_OF_THESE) return session.questions.choose(variable, option);
   const { questions } = session;
   if (questions.words) return questions.mark(variable, { ...questions.words, value: option });
-  return pickWords(session).then((words) => words && questions.mark(variable, { ...words, value: option }));
+  return pickWords(session, session.sentence).then((words) => words && questions.mark(variable, { ...words, value: option }));
 }
 
 /**
@@ -26,18 +26,19 @@ export function takeDragged(session, { dragged }) {
   const { questions, questions: { active } } = session;
   session.select(dragged.sentence);
   const marking = questions.shown.filter(({ unit }) => unit === "span");
-  if (!marking.length) return;
+  [questions.words, session.justBiased] = [dragged.words, null];
+  if (!marking.length) return; // the browser keeps its selection too, for copying
   questions.active = active && marking.includes(active) ? active : marking[0];
-  questions.words = dragged.words;
   getSelection()?.removeAllRanges();
 }
 
 /**
  * Marking without a mouse.
  * @param {Session} session
+ * @param {number} sentence
  * @returns {Promise<Span | undefined>}
  */
-async function pickWords({ text, sentence }) {
+export async function pickWords({ text }, sentence) {
   /** @param {Span[]} words */
   const offer = (words) => (/** @type {string} */ typed) => words
     .filter((word) => text.quote(word).toLowerCase().startsWith(typed))

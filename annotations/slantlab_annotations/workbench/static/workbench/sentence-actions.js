@@ -1,8 +1,9 @@
 /** @import { Session } from "./session.js" */
-/** @import { Answer } from "./types.js" */
+/** @import { Answer, Span } from "./types.js" */
 import { asked, find, make } from "../dom.js";
 import { showWhy } from "../explanations/why.js";
 import { request } from "../request.js";
+import { pickWords } from "./question-actions.js";
 import { leaningScores } from "./sentence-panel.js";
 
 /**
@@ -18,6 +19,7 @@ function label(session, answer) {
     if (answer !== "biased") labels.spans = labels.spans.filter((span) => text.sentenceAt(span.start) !== sentence);
   });
   if (answer) session.questions.advance(null);
+  session.justBiased = answer === "biased" ? sentence : null;
 }
 
 /**
@@ -29,16 +31,39 @@ function jump(session, sentences) {
   session.select(sentences.find((index) => index > session.sentence) ?? sentences[0]);
 }
 
-/** @param {Session} session */
-async function details(session) {
-  const { text, sentence } = session;
+/**
+ * Marks the words that were dragged over, or else asks which.
+ * @param {Session} session
+ */
+async function markWords(session) {
+  const { work, questions, detailed: sentence } = session;
+  if (!work.ask_bias || !session.text.words(sentence).length) return;
+  const dragged = questions.words;
+  const span = await (work.ask_details ? described(session, sentence, dragged) : dragged ?? pickWords(session, sentence));
+  if (!span) return;
+  questions.words = null;
+  getSelection()?.removeAllRanges();
+  session.change(({ answers, spans }) => {
+    answers[sentence] = "biased";
+    spans.push(span);
+  });
+}
+
+/**
+ * Asks for a span with its type, target and polarity.
+ * @param {Session} session
+ * @param {number} sentence
+ * @param {Span | null} dragged
+ */
+async function described(session, sentence, dragged) {
+  const { text } = session;
   const [dialog, words] = [find("#details", HTMLDialogElement), text.words(sentence)];
-  if (!session.work.ask_details || !words.length) return;
   const [first, last, type, polarity] = ["first", "last", "type", "polarity"].map((name) => find(`[name=${name}]`, HTMLSelectElement, dialog));
   const target = find("[name=target]", HTMLInputElement, dialog);
   find("form", HTMLFormElement, dialog).reset(); // the last span's target is not this one's
   for (const select of [first, last]) select.replaceChildren(...words.map((word) => new Option(text.quote(word))));
-  last.selectedIndex = words.length - 1;
+  first.selectedIndex = dragged ? words.findIndex(({ start }) => start === dragged.start) : 0;
+  last.selectedIndex = dragged ? words.findIndex(({ end }) => end === dragged.end) : words.length - 1;
   find("#targets", HTMLElement).replaceChildren(...[...new Set(session.labels.spans.map((span) => span.target))].map((name) => new Option(name)));
   const chosen = () => ({ start: words[Math.min(first.selectedIndex, last.selectedIndex)].start, end: words[Math.max(first.selectedIndex, last.selectedIndex)].end });
   dialog.oninput = () => {
@@ -51,13 +76,7 @@ async function details(session) {
     find("[value=add]", HTMLButtonElement, dialog).click();
   };
   dialog.dispatchEvent(new Event("input"));
-  const choice = await asked(dialog);
-  session.change((labels) => {
-    if (choice === "clear") labels.spans = labels.spans.filter((span) => text.sentenceAt(span.start) !== sentence);
-    if (choice !== "add") return;
-    labels.answers[sentence] = "biased";
-    labels.spans.push({ ...chosen(), type: type.value, polarity: polarity.value, target: target.value.trim() });
-  });
+  return (await asked(dialog)) ? { ...chosen(), type: type.value, polarity: polarity.value, target: target.value.trim() } : undefined;
 }
 
 /** @param {Session} session */
@@ -102,15 +121,18 @@ export const SENTENCE_ACTIONS = {
     else label(session, null);
   },
   voice: (session) => session.asksOfSentences && session.change((labels) => {
-    const quoted = !session.isQuoted(session.sentence);
-    labels.quoted[session.sentence] = quoted === session.work.quoted[session.sentence] ? null : quoted;
+    const quoted = !session.isQuoted(session.detailed);
+    labels.quoted[session.detailed] = quoted === session.work.quoted[session.detailed] ? null : quoted;
   }),
   leaning: (session) => session.work.leaning_labels.length && session.change((labels) => {
     const suggested = leaningScores(session).map(([name]) => name);
     const order = suggested.length ? suggested : session.work.leaning_labels;
     labels.leaning = order[order.indexOf(labels.leaning ?? "") + 1] ?? null;
   }),
-  details,
+  details: markWords,
+  unmark: (session) => session.change((labels) => {
+    labels.spans = labels.spans.filter((span) => session.text.sentenceAt(span.start) !== session.detailed);
+  }),
   comment,
   why: (session) => session.work.ask_bias && session.work.prediction && showWhy(`${session.url}explanation/`, { sentence: session.sentence, corrections: session.corrections }),
   whyLeaning: (session) => session.work.prediction && showWhy(`${session.url}explanation/`),

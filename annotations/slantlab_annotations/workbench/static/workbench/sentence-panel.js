@@ -52,14 +52,20 @@ export function paintSentence(session) {
   show("#not-content", !work.ask_bias && session.asksAboutContent);
   if (work.ask_bias) say("#estimate", estimate(session));
   paintReason(session);
-  say("#voice", session.isQuoted(sentence) ? "Quoted voice" : "Own voice");
+  const { detailed } = session;
+  say("#detailed", detailed === sentence ? "" : `Sentence ${detailed + 1}:`);
+  say("#voice", session.isQuoted(detailed) ? "Quoted voice" : "Own voice");
+  show("[data-do=flagged]", session.undecided.some((index) => session.suggestion(index) === "biased"));
   const doubtful = work.doubtful.filter((index) => !labels.answers[index]);
   say("#jump", doubtful.length ? `${doubtful.length} doubtful` : `${session.unfinished.length} left`);
   for (const button of find("#answers", HTMLElement).querySelectorAll("button")) button.ariaPressed = String(button.dataset.do === labels.answers[sentence]);
   show("#why-sentence", work.ask_bias && work.prediction);
   show("#legend-suggested", work.prediction);
-  show("#details-button", work.ask_details);
-  const spans = labels.spans.filter((span) => text.sentenceAt(span.start) === sentence);
+  show("#details-button", work.ask_bias);
+  say("#details-button span", session.questions.words ? "Mark these words" : "Mark words");
+  find("#details-button", HTMLElement).classList.toggle("primary", Boolean(session.questions.words));
+  const spans = labels.spans.filter((span) => text.sentenceAt(span.start) === detailed);
+  show("[data-do=unmark]", spans.length && work.ask_bias);
   find("#spans", HTMLElement).replaceChildren(
     ...spans.map((span) => make("li", {}, make("q", {}, text.quote(span)), ` ${[span.type, span.polarity, span.target].filter(Boolean).join(", ")}`)),
   );

@@ -9,12 +9,18 @@ const LONGEST_PAUSE_MS = 60_000; // of a longer one, nothing counts as work
 
 /** One article in the workbench: what the model suggests, what has been decided, and where the annotator is. */
 export class Session {
-  /** @type {"sentences" | "edges" | "check" | "story"} */
+  /** @type {"sentences" | "edges" | "check" | "story" | "map"} */
   mode = "sentences";
   /** @type {string | null} the event whose edges are shown, or none for the whole sentence's */
   event = null;
   sentence = 0;
   row = 0;
+  /** @type {{ events: string[][], links: { source: string, edges: string[] }[] }} what the map shows: mentions, and edges' keys */
+  mapped = { events: [], links: [] };
+  /** @type {[near: string, far: string, family: string] | null} the selected edge, to find it again on a new map */
+  pair = null;
+  /** @type {number | null} the sentence that was called biased by the last key, after which the selection moved on */
+  justBiased = null;
   /** @type {number[] | null} the scores that the corrected graph gives */
   rescored = null;
   /** @type {boolean | null} whether submitting also settles the undecided sentences, once the annotator has said */
@@ -84,7 +90,12 @@ export class Session {
 
   /** Whether the listed edges come from all over the article, so that the text follows the selected one. */
   get roams() {
-    return this.mode === "check" || this.mode === "story";
+    return this.mode === "check" || this.mode === "story" || this.mode === "map";
+  }
+
+  /** The sentence whose voice and biased words are meant. */
+  get detailed() {
+    return this.justBiased !== null && this.labels.answers[this.justBiased] === "biased" ? this.justBiased : this.sentence;
   }
 
   /** The selected sentence's events. */
@@ -110,7 +121,7 @@ export class Session {
   /** @param {number | undefined} sentence */
   select(sentence) {
     if (sentence === undefined || sentence === this.sentence) return;
-    Object.assign(this, { sentence, event: null, row: 0 });
+    Object.assign(this, { sentence, event: null, row: 0, justBiased: null });
     this.questions.arrive();
   }
 

@@ -4,9 +4,10 @@ import { answerTo } from "../explanations/why.js";
 import { request } from "../request.js";
 import { ArticleView } from "./article-view.js";
 import { skip, submit } from "./finishing.js";
-import { GRAPH_ACTIONS, move } from "./graph-actions.js";
+import { GRAPH_ACTIONS, focusOn, link, selectEvent, selectRow } from "./graph-actions.js";
 import { confidence, paintGraph } from "./graph-panel.js";
 import { actionFor, digitOf, sheet } from "./keys.js";
+import { MapPanel } from "./map-panel.js";
 import { QUESTION_ACTIONS, chooseByKey, takeDragged } from "./question-actions.js";
 import { QuestionPanel } from "./question-panel.js";
 import { Saver } from "./saving.js";
@@ -26,7 +27,18 @@ let article;
 let panel;
 /** @type {object | null} the graph whose scores have been asked for */
 let rescoring = null;
+let justDragged = false; // the click that ends a drag must not select anything else
 let busy = false; // while an article is submitted and the next one fetched, no key may change it
+
+const map = new MapPanel({
+  selectEvent: (event) => act(() => selectEvent(session, event)),
+  selectLink: (place) => act(() => selectRow(session, place)),
+  link: (source, target) => act(() => link(session, { source, target })),
+  drawn: () => {
+    if (session.mode === "map" && session.pair) focusOn(session, ...session.pair);
+    paint();
+  },
+});
 
 /** @param {Work} work */
 function open(work) {
@@ -52,6 +64,7 @@ function paintProgress() {
 
 function paint() {
   const row = paintGraph(session);
+  map.paint(session, row);
   article.paint(row ? [row.near, row.far] : []);
   paintProgress();
   if (rescoring !== session.graph) rescore();
@@ -75,6 +88,7 @@ async function leave(finish) {
   busy = true;
   try {
     const where = await finish();
+    if (where) ACTIONS.closeGuide(session);
     const next = where === "next" ? await request("POST", `${api}assignments/next/`) : null;
     if (next?.status === 200 && next.data.guidelines === Number(guidelines)) open(next.data);
     else if (where) location.assign(where === "stop" ? home : pages);
@@ -113,6 +127,8 @@ const ACTIONS = {
   ...QUESTION_ACTIONS,
   findOption: inSightIfOfTheSentence(QUESTION_ACTIONS.findOption),
   ...Object.fromEntries(["confirm", "clear"].map((name) => [name, () => (session.questions.hasTheKeys ? inSightIfOfTheSentence : inSight)(SENTENCE_ACTIONS[name])()])),
+  expand: () => { map.view.expand(session.mode === "map" ? map.view.nodeOf(session.event) : null); },
+  closeGuide: () => { find("#guide", HTMLElement).hidden = true; },
   submit: () => leave(() => submit(session, Number(guidelines))),
   skip: () => leave(() => skip(session)),
   takeTheirs: () => settleConflict(false),
@@ -122,13 +138,13 @@ const ACTIONS = {
 /** @param {(session: Session) => unknown} action */
 async function act(action) {
   if (busy) return;
-  const [before, { sentence, labels }, question] = [session, session, session.questions.active];
+  const [before, { sentence, labels, mode }, question] = [session, session, session.questions.active];
   const result = action(session);
   if (result instanceof Promise) await result;
   if (!session.work.graph_review) session.mode = "sentences";
   paint();
   if (session !== before) return;
-  if (session.sentence !== sentence && session.asksOfSentences) article.reveal();
+  if ((session.sentence !== sentence || session.mode !== mode) && session.asksOfSentences) article.reveal();
   const isUndoing = action === ACTIONS.undo || action === ACTIONS.redo;
   if (session.labels !== labels && session.questions.active !== question && !isUndoing) panel.focusBox();
 }
@@ -146,7 +162,9 @@ addEventListener("keydown", (event) => {
 });
 
 find("#text", HTMLElement).addEventListener("pointerup", () => {
-  if (session.questions.ofSentence.some(({ unit }) => unit === "span") && article.dragged) act(() => takeDragged(session, article));
+  const marksWords = session.work.ask_bias || session.questions.ofSentence.some(({ unit }) => unit === "span");
+  justDragged = Boolean(marksWords && session.mode === "sentences" && article.dragged);
+  if (justDragged) act(() => takeDragged(session, article));
 });
 
 addEventListener("click", ({ target, detail }) => {
@@ -155,16 +173,21 @@ addEventListener("click", ({ target, detail }) => {
   const data = (key) => target.closest(`[data-${key}]`)?.getAttribute(`data-${key}`);
   const [name, sentence, event, row] = ["do", "sentence", "event", "row"].map(data);
   if (detail) target.closest("button")?.blur(); // after a mouse click, Space must label rather than press this again
+  if (!target.closest("#text")) justDragged = false;
   if (name) act(ACTIONS[name]);
   else if (row) {
     act(() => {
       if (session.mode === "sentences") session.mode = "edges";
-      move(session, Number(row) - session.row);
+      selectRow(session, Number(row));
     });
-  } else if (sentence && session.content.includes(Number(sentence)) && !(session.questions.words && Number(sentence) === session.sentence)) {
+  } else if (sentence && session.content.includes(Number(sentence)) && !justDragged) {
     act(() => {
-      session.select(Number(sentence));
-      Object.assign(session, event ? { mode: "edges", event, row: 0 } : { mode: "sentences", event: null });
+      // Clicking in the text never changes what the keys do, except that a list of edges from elsewhere is left.
+      if (event) selectEvent(session, event);
+      else session.select(Number(sentence));
+      if (!event) Object.assign(session, { event: null, justBiased: null });
+      session.questions.words = null;
+      if (session.roams && session.mode !== "map") session.mode = "edges";
     });
   } else if (target instanceof HTMLButtonElement && target.closest("#leanings")) {
     act(() => session.change((labels) => { labels.leaning = labels.leaning === target.value ? null : target.value; }));

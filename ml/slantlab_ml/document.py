@@ -89,6 +89,7 @@ class Prediction(Graph, kw_only=True):
 Origin = Literal["adjudicated", "blind", "assisted", "imported", "untouched"]
 # An article is set aside when it was held out, and a copy of it or its story then turns up in a part that is used more.
 Part = Literal["", "train", "dev", "test", "aside"]
+EDGE_CHECK = "edge check"  # why an article was selected
 HELD_OUT = ("dev", "test", "aside")  # never trained on
 
 
@@ -155,6 +156,20 @@ class Annotation(Labels, kw_only=True):
         """The version that findings, agreement and held-out scores read."""
         return self.blind_submission or self
 
+    @property
+    def only_checks_edges(self) -> bool:
+        """Its author answered single questions about the article, and never saw it whole."""
+        return self.selected_by == EDGE_CHECK
+
+
+class SampledPair(Struct, frozen=True):
+    """Two events, in text order, that were drawn to score the extractor."""
+
+    first: Span
+    second: Span
+    family: str
+    weight: float  # the pairs that it stands for
+
 
 class Document(Struct, kw_only=True):
     id: str = ""
@@ -170,6 +185,7 @@ class Document(Struct, kw_only=True):
     not_content: list[int] = []  # sentences that are page furniture
     part: Part = ""
     inclusion_probability: float | UnsetType = UNSET  # in a random sample
+    edge_sample: list[SampledPair] | UnsetType = UNSET  # only where a version is trained or scored
     prediction: Prediction | None = None
     annotations: list[Annotation] = []
     labels: Labels | None = None

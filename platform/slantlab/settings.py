@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "slantlab_annotations.versions",
     "slantlab_annotations.predictions",
     "slantlab_annotations.labelling",
+    "slantlab_annotations.edge_checks",
     "slantlab_annotations.maps",
     "slantlab_annotations.workbench",
     "slantlab_annotations.datasets",

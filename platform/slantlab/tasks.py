@@ -11,6 +11,7 @@ from slantlab.celery import app
 from slantlab_annotations.assigning.pool import select
 from slantlab_annotations.codebooks.columns import answer_from_column
 from slantlab_annotations.datasets.snapshots import write_snapshot
+from slantlab_annotations.edge_checks.choosing import choose_checks
 from slantlab_annotations.explanations.requests import explain
 from slantlab_annotations.imports import uploads
 from slantlab_annotations.imports.checking import group_and_check
@@ -39,6 +40,7 @@ HANDLERS: dict[str, runner.Handler] = {
     Kind.SNAPSHOT: write_snapshot,
     Kind.REPORT: write_report,
     Kind.RECOUNT: recount,
+    Kind.EDGE_CHECKS: choose_checks,
     Kind.COLUMN: answer_from_column,
 }
 

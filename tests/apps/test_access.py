@@ -21,11 +21,13 @@ BEYOND_ADMINS = {
     "reviewer annotator reader": "project project_status guidelines list_guidelines get_settings "
     "get_codebook codebook_yaml list_templates",
     "reviewer annotator": "annotate workbench own_work inbox next_assignment list_assignments get_assignment "
-    "save_draft submit history skip comment list_threads reply explain_assignment",
+    "save_draft submit history skip comment list_threads reply explain_assignment assignment_map "
+    "edge_checks next_check answer_check",
     "reviewer reader": "articles article dashboard datasets findings evidence job models list_articles get_article "
     "export stored_explanation explain_article get_findings findings_csv findings_svg list_evidence list_furniture "
     "list_outlets list_jobs get_job get_report list_snapshots create_snapshot get_snapshot download_snapshot "
-    "list_versions download_version training_set reveal_article download snapshot_file training_file",
+    "list_versions download_version training_set reveal_article download snapshot_file training_file "
+    "article_map article_map_svg",
     "reviewer": "next_case case get_case adjudicate mark_gold merge_sentences split_sentence withdraw close_thread",
 }
 FOR_ANYONE = ("home", "account", "list_projects", "list_tokens", "create_token", "revoke_token")

@@ -15,6 +15,8 @@ from slantlab_annotations.articles.models import Stage
 from slantlab_annotations.assigning.drawing import issue_ticket
 from slantlab_annotations.assigning.pool import request_selection
 from slantlab_annotations.http import ConflictError, Input, Name, Page, Paging, paged
+from slantlab_annotations.jobs.models import Kind
+from slantlab_annotations.jobs.queue import request_job
 from slantlab_annotations.labelling.models import (
     CHECKS,
     FINISHED,
@@ -33,8 +35,8 @@ from slantlab_ml.errors import SlantlabError
 class NewRound(Input):
     name: Name
     members: list[str] = []  # usernames
-    kind: Literal["pilot", "batch", "practice"] = "pilot"
-    articles: Annotated[int, Meta(ge=1, le=1000)] = 10
+    kind: Literal["pilot", "batch", "practice", "edges"] = "pilot"
+    articles: Annotated[int, Meta(ge=1, le=1000)] = 10  # or edge checks
     blind: bool = True  # otherwise each article is blind by the project's share
 
 
@@ -70,6 +72,8 @@ def create_round(access: Access, body: NewRound) -> RoundState:
         raise SlantlabError("Choose one or more of the people who can annotate in this project.")
     if project.rounds.filter(name=body.name).exists():
         raise ConflictError(f"There is already a round called {body.name!r}.")
+    if body.kind == "edges":
+        return _round_of_edge_checks(project, body, members)
     if practice := body.kind == "practice":
         settled = Q(outcome__adjudicated=True) | Q(outcome__imported=True)
         had = Assignment.objects.filter(article=OuterRef("pk"), user__in=members)
@@ -97,6 +101,15 @@ def create_round(access: Access, body: NewRound) -> RoundState:
     return _state(_counted(project).get(pk=made.pk))
 
 
+def _round_of_edge_checks(project: Project, body: NewRound, members: list[User]) -> RoundState:
+    if not project.codebook.asks("events"):
+        raise SlantlabError("This project does not review the event graph. Switch that on in the codebook first.")
+    made = project.rounds.create(name=body.name, kind=body.kind, size=body.articles)
+    made.members.set(members)
+    request_job(project, Kind.EDGE_CHECKS, key=made.pk)
+    return _state(_counted(project).get(pk=made.pk))
+
+
 @allow(MANAGE)
 @transaction.atomic
 def close_round(access: Access, key: int) -> None:
@@ -104,6 +117,7 @@ def close_round(access: Access, key: int) -> None:
     access.project.lock()
     tickets = get_object_or_404(access.project.rounds, pk=key).tickets
     access.project.rounds.filter(pk=key).update(closed=True)
+    access.project.edge_checks.filter(round=key, done=False).update(round=None)
     begun = Assignment.objects.filter(ticket=OuterRef("pk")).exclude(state=State.SKIPPED)
     unbegun = tickets.filter(~Exists(begun))
     articles = access.project.articles.filter(pk__in=list(unbegun.values_list("article", flat=True)))
@@ -129,7 +143,10 @@ def _counted(project: Project) -> QuerySet[Round]:
     finished = Assignment.objects.filter(ticket=OuterRef("pk"), state__in=FINISHED).values("ticket")
     labelled = Ticket.objects.filter(wanted__lte=Subquery(finished.annotate(people=Count("id")).values("people")))
     done = labelled.filter(round=OuterRef("pk")).values("round").annotate(articles=Count("id")).values("articles")
-    return project.rounds.annotate(done=Coalesce(Subquery(done), 0)).prefetch_related("members")
+    checks = project.edge_checks.filter(round=OuterRef("pk"), done=True).values("round").annotate(count=Count("id"))
+    return project.rounds.annotate(done=Coalesce(Subquery(done), Subquery(checks.values("count")), 0)).prefetch_related(
+        "members"
+    )
 
 
 def _state(row: Round) -> RoundState:

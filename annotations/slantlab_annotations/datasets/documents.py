@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from django.db.models import QuerySet
+from msgspec import UNSET
 
 from slantlab_annotations.articles.models import Article
+from slantlab_annotations.labelling.checked_edges import samples_in
 from slantlab_annotations.labelling.exposure import withhold_unrevealed
 from slantlab_annotations.labelling.models import COUNTED, Annotation, Ticket
 from slantlab_annotations.predictions.models import Prediction
@@ -44,6 +46,14 @@ def documents_of(
     if shown_to:
         withhold_unrevealed(shown_to, dict(zip(keys, documents, strict=True)))
     return documents
+
+
+def to_learn_from(articles: QuerySet[Article], codebook: Codebook) -> Iterator[tuple[Article, Document]]:
+    """For training and scoring: without predictions, and with the pairs that were drawn to score the extractor."""
+    samples = samples_in(articles.values_list("pk", flat=True))
+    for article, document in each_document(articles, codebook, predictions=False):
+        document.edge_sample = samples.get(article.pk, UNSET)
+        yield article, document
 
 
 def each_document(

@@ -24,9 +24,9 @@ _FEW = 500
 STATUSES = get_args(Status)
 _ITS_OUTCOMES = VariableOutcome.objects.filter(article=OuterRef("pk"))
 _STATUSES: dict[str, Q] = {
-    "unlabelled": Q(outcome=None),
+    "unlabelled": Q(outcome=None) | Q(outcome__only_checked=True),
     "in-progress": Q(Exists(Assignment.objects.filter(article=OuterRef("pk"), state=State.OPEN))),
-    "labelled": Q(outcome__isnull=False),
+    "labelled": Q(outcome__only_checked=False),
     "blind": Q(Exists(_ITS_OUTCOMES.filter(blind=True))),
     "disputed": Q(outcome__disputes__gt=0, outcome__adjudicated=False),
     "adjudicated": Q(outcome__adjudicated=True),

@@ -15,7 +15,7 @@ from django.db.models import BigIntegerField, Exists, Func, OuterRef, Q, QuerySe
 
 from slantlab_annotations.articles.columns import in_use
 from slantlab_annotations.articles.models import Article
-from slantlab_annotations.datasets.documents import each_document
+from slantlab_annotations.datasets.documents import to_learn_from
 from slantlab_annotations.datasets.exports import Export, Holdings, exported, one_moment
 from slantlab_annotations.datasets.models import Snapshot
 from slantlab_annotations.formats.writers import write_dataset
@@ -98,7 +98,7 @@ def take_training_set(project: Project) -> Snapshot:
     with tempfile.TemporaryFile() as content:
         count, holdings = 0, Holdings()
         with one_moment():
-            for article, document in each_document(for_training(project), project.codebook, predictions=False):
+            for article, document in to_learn_from(for_training(project), project.codebook):
                 document.story = str(article.group)
                 holdings.note(article, document)
                 count += bool(content.write(json_line(document)))

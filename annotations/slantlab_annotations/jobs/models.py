@@ -20,6 +20,7 @@ class Kind(models.TextChoices):
     REPORT = "report"
     RECOUNT = "recount"
     COLUMN = "column", "Answers from a column"
+    EDGE_CHECKS = "edge checks"
 
 
 class Status(models.TextChoices):
@@ -31,9 +32,9 @@ class Status(models.TextChoices):
 
 
 ACTIVE = Q(status__in=[Status.QUEUED, Status.RUNNING])
-BEHIND_THE_SCENES = (Kind.SELECTION, Kind.EXPLANATION, Kind.REPORT)
+BEHIND_THE_SCENES = (Kind.SELECTION, Kind.EXPLANATION, Kind.REPORT, Kind.EDGE_CHECKS)
 QUEUES = {
-    **dict.fromkeys((Kind.EXPLANATION, Kind.SELECTION), "interactive"),
+    **dict.fromkeys((Kind.EXPLANATION, Kind.SELECTION, Kind.EDGE_CHECKS), "interactive"),
     Kind.ANALYSIS: "bulk",
     **dict.fromkeys((Kind.TRAINING, Kind.TEST, Kind.COMPARISON), "training"),
     **dict.fromkeys((Kind.IMPORT, Kind.GROUPING, Kind.SEARCH, Kind.SNAPSHOT, Kind.REPORT), "data"),  # needs no model

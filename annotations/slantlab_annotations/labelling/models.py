@@ -26,6 +26,7 @@ class Selection(models.TextChoices):
     ROUND = "round", "Part of a round"
     PRACTICE = "practice", "For practice; it does not count"
     GOLD = "gold"
+    EDGE_CHECK = document.EDGE_CHECK
 
 
 CHECKS = (Selection.PRACTICE, Selection.GOLD)  # of the person rather than of the article: they never become labels
@@ -35,6 +36,7 @@ class RoundKind(models.TextChoices):
     PILOT = "pilot", "Pilot: everyone labels every article"
     BATCH = "batch", "Batch: the articles are shared out"
     PRACTICE = "practice", "Practice: with feedback, and not counted"
+    EDGES = "edges", "Edge checks: single questions about two events"
 
 
 class Round(models.Model):
@@ -42,7 +44,7 @@ class Round(models.Model):
     name = models.CharField(max_length=100)
     kind = models.CharField(max_length=20, choices=RoundKind)
     members = models.ManyToManyField(User, related_name="rounds")
-    size = models.PositiveIntegerField(default=0)  # the articles that it began with
+    size = models.PositiveIntegerField(default=0)  # the articles, or the edge checks, that it began with
     closed = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -150,6 +152,49 @@ class Assignment(models.Model):
         return None if self.blind else self.predicted
 
 
+class CheckedArticle(models.Model):
+    """An article whose edge checks have been chosen, which happens once."""
+
+    article = models.OneToOneField(Article, models.CASCADE, primary_key=True, related_name="checked")
+
+    def __str__(self) -> str:
+        return f"checked article {self.article_id}"
+
+
+class EdgeCheck(models.Model):
+    """One question about two events. Did the first cause the second, contain it, or is it the same?"""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="edge_checks", db_index=False)
+    article = models.ForeignKey(Article, models.CASCADE, related_name="edge_checks")
+    round = models.ForeignKey(Round, models.CASCADE, null=True, related_name="edge_checks")
+    offsets = ArrayField(models.IntegerField())  # of the two events
+    type = models.CharField(max_length=20)
+    weight = models.FloatField(null=True)  # if it scores the extractor: the pairs that it stands for
+    wanted = models.PositiveSmallIntegerField()  # people
+    done = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "done", "id"], name="edge_checks_in_order")]
+
+    def __str__(self) -> str:
+        return f"edge check in article {self.article_id}"
+
+
+class CheckAnswer(models.Model):
+    """An edge check given to a person. Their answer is also an edge in their annotation of the article."""
+
+    edge_check = models.ForeignKey(EdgeCheck, models.CASCADE, related_name="answers", db_index=False)
+    user = models.ForeignKey(User, models.PROTECT, related_name="check_answers")
+    answer = models.CharField(max_length=20, default="")  # none yet
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["edge_check", "user"], name="nobody_gets_a_check_twice")]
+
+    def __str__(self) -> str:
+        return f"edge check {self.edge_check_id} for {self.user}"
+
+
 class Exposure(models.Model):
     """A person was shown another's answers on an article, or its scores. What they submit afterwards is not blind."""
 
@@ -208,6 +253,7 @@ class Outcome(models.Model):
     disputes = models.PositiveIntegerField()  # that wait for a reviewer
     adjudicated = models.BooleanField()  # it has a ruling, and no dispute waits
     gold = models.BooleanField(default=False)
+    only_checked = models.BooleanField(default=False)  # nobody has labelled it but by edge checks
 
     # These go by the codebook's essential variables.
     labelled = models.BooleanField(default=False)  # each has a resolved answer

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.labelling.models import Annotation, Outcome, VariableOutcome
@@ -15,7 +16,7 @@ from slantlab_ml.study.blind import blind_annotations
 from slantlab_ml.study.compared import Compared
 from slantlab_ml.study.disputes import Dissent, open_disputes, overruled_answers
 from slantlab_ml.study.items import Item
-from slantlab_ml.study.resolution import people_of, resolve
+from slantlab_ml.study.resolution import REVIEWER, has_labels, people_of, resolve
 from slantlab_ml.study.votes import mean_votes
 
 
@@ -30,6 +31,7 @@ def outcomes_of(
         article=article,
         project_id=article.project_id,
         people=len(people_of(read.annotations)),
+        only_checked=all(_is_about_checks(made) for made in read.annotations),
         disputes=len(disputes),
         adjudicated=not disputes and any(made.adjudicated for made in read.annotations),
         labelled=all(own and own.judged for own in essential),
@@ -37,6 +39,12 @@ def outcomes_of(
         imported=any(own and own.imported for own in essential),
     )
     return outcome, list(by_variable.values())
+
+
+def _is_about_checks(made: document.Annotation) -> bool:
+    """A ruling on edges alone may settle nothing else."""
+    is_ruling_on_edges = made.annotator == REVIEWER and not has_labels(replace(made, events=[], rejected_events=[]))
+    return made.only_checks_edges or is_ruling_on_edges
 
 
 def _by_variable(

@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.http import ConflictError, Id, Input
 from slantlab_annotations.labelling.changes import changing, keep_codebook
+from slantlab_annotations.labelling.checked_edges import annotation_by, with_checked_edges
 from slantlab_annotations.labelling.exposure import has_seen
 from slantlab_annotations.labelling.models import CHECKS, FINISHED, LEASE, Assignment, Selection, State, Ticket
 from slantlab_annotations.labelling.revisions import after_seeing, labels_in, revise
@@ -93,9 +94,7 @@ def submit(assignment: Assignment, submission: Submission) -> None:
 
 
 def submitted(assignment: Assignment) -> Annotation | None:
-    author = assignment.project.pseudonym(assignment.user_id)
-    row = assignment.project.annotations.filter(article=assignment.article_id, author=author, current=True).first()
-    return row.unpacked(assignment.project.codebook) if row else None
+    return annotation_by(assignment.project, assignment.user, assignment.article_id)
 
 
 def draft_of(assignment: Assignment) -> Draft | None:
@@ -210,7 +209,7 @@ def _as_annotation(assignment: Assignment, article: Article, submission: Submiss
     drop_unasked(made, codebook, len(made.bias))
     if not has_labels(made):
         raise SlantlabError("Nothing is labelled yet. Answer a question, or skip the article.")
-    return made
+    return with_checked_edges(made, assignment.user_id, article.pk)
 
 
 def _checked_answers(save: Save, article: Article, codebook: Codebook) -> dict[str, Any]:

@@ -56,7 +56,8 @@ class SiteStatus(Struct):
 
 
 def labelled_count(project: Project) -> int:
-    return project.outcomes.count() - project.articles.filter(withdrawn=True, outcome__isnull=False).count()
+    withdrawn = project.articles.filter(withdrawn=True, outcome__only_checked=False)
+    return project.outcomes.filter(only_checked=False).count() - withdrawn.count()
 
 
 @allow(ENTER)

@@ -117,7 +117,7 @@ def write_report(job: Job, progress: Progress) -> str:
     members = set(project.annotations.exclude(user=None).values_list("author", flat=True).distinct())
     work = defaultdict(list, {name: list[Annotation]() for name in marks})
     for made in (made for article in articles for made in article.people if made.annotator in members):
-        work[made.annotator].append(made)
+        work[made.annotator] += [] if made.only_checks_edges else [made]
     report = Report(
         timezone.now(),
         *_by_day(project),
@@ -154,6 +154,7 @@ def _stamp(project: Project) -> str:
 
 def _by_day(project: Project) -> tuple[list[tuple[datetime.date, int]], list[tuple[datetime.date, float]]]:
     first = project.annotations.filter(revision=1, counts=True, content__adjudicated=False).exclude(user=None)
+    first = first.filter(Q(content__selected_by=None) | ~Q(content__selected_by=Selection.EDGE_CHECK.value))
     counts, times = Counter[datetime.date](), defaultdict[datetime.date, list[float]](list)
     for day, seconds in first.order_by("id").values_list("created_at__date", "content__seconds"):
         counts[day] += 1

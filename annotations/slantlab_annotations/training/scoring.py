@@ -3,7 +3,7 @@
 import msgspec
 
 from slantlab_annotations.articles.columns import in_use
-from slantlab_annotations.datasets.documents import each_document
+from slantlab_annotations.datasets.documents import to_learn_from
 from slantlab_annotations.indexing.jobs import regroup
 from slantlab_annotations.jobs.models import ACTIVE, Job, Kind
 from slantlab_annotations.projects.models import Project
@@ -40,7 +40,7 @@ def _scored(
     settle_parts(version.project, progress)
     codebook = version.project.codebook
     labelled = in_use(version.project).filter(part=part, outcome__isnull=False)
-    documents = [document for _, document in each_document(labelled, codebook, predictions=False)]
+    documents = [document for _, document in to_learn_from(labelled, codebook)]
     ours, theirs = store.load_bundle(version.folder), store.load_bundle(rival.folder) if rival else None
     return len(documents), measure(ours, theirs, documents, [], codebook, progress)
 

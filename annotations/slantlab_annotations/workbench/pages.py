@@ -2,6 +2,7 @@ import msgspec
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from slantlab_annotations.assigning.edge_checks import has_round_of_checks
 from slantlab_annotations.assigning.queue import next_assignment
 from slantlab_annotations.labelling.models import FINISHED
 from slantlab_annotations.projects.access import ANNOTATE, Access, allow
@@ -11,6 +12,8 @@ from slantlab_annotations.workbench import api, comments
 
 @allow(ANNOTATE)
 def annotate(access: Access) -> HttpResponse:
+    if access.project.codebook.asks("events") and has_round_of_checks(access.project, access.user):
+        return redirect("edge-checks", access.project.slug)
     if assignment := next_assignment(access.project, access.user):
         return redirect("workbench", access.project.slug, assignment.pk)
     return access.page("workbench/finished.html")

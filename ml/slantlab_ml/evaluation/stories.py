@@ -130,17 +130,17 @@ def order_verdicts(scored: Iterable[Scored]) -> list[bool]:
 
 
 def timeline_verdicts(story: Story, made: Prediction) -> list[bool | None]:
-    judge = _Judge(story)
+    judge = Judge(story)
     return [judge.in_order(made.events[a], made.events[b]) for a, b in combinations(made.timeline, 2)]
 
 
 def key_verdicts(story: Story, made: Prediction) -> list[tuple[str, bool | None]]:
     """The family of each edge that is shown by default, and whether it is right."""
-    judge, edges = _Judge(story), map(made.relations.__getitem__, made.key_relations)
+    judge, edges = Judge(story), map(made.relations.__getitem__, made.key_relations)
     return [(edge.family, judge.verdict(made, edge)) for edge in edges]
 
 
-class _Judge:
+class Judge:
     """What a story's labels say of an edge; `None` where they say nothing."""
 
     def __init__(self, story: Story) -> None:

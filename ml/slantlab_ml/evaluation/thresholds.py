@@ -7,6 +7,7 @@ import numpy as np
 from slantlab_ml.corpora.model_labelled.relations import CORPUS, LINKS, Story
 from slantlab_ml.encoder.shared import SharedEncoder
 from slantlab_ml.evaluation.stories import Scored, graph_score, pooled
+from slantlab_ml.events.model import Extractor
 from slantlab_ml.events.predict import decode, extract
 from slantlab_ml.events.prepared import Decisions, Output, Prepared
 from slantlab_ml.events.settings import ON_TIMELINE, TRIGGER
@@ -37,8 +38,15 @@ def choose_thresholds(
     by_family["temporal"].fill_(decisions(CORPUS, "temporal").best_threshold(_TEMPORAL_PRECISION))
     on_timeline = pooled([Scored.of(extractor, encoder, story) for story in stories], ON_TIMELINE)
     extractor.timeline_threshold.fill_(on_timeline.best_threshold())
+    scores |= choose_link_thresholds(extractor, encoder, stories, progress)
+    return {name: round(score, 3) for name, score in scores.items()}
 
-    # Clusters and contradictions change what a threshold does, so these are chosen on whole graphs.
+
+def choose_link_thresholds(
+    extractor: Extractor, encoder: SharedEncoder, stories: Sequence[Story], progress: Progress
+) -> dict[str, float]:
+    """Clusters and contradictions change what a threshold does, so these are chosen on whole graphs."""
+    by_family, scores = dict(zip(FAMILIES, extractor.link_thresholds, strict=True)), {}
     passages = [encoder.read(story.document) for story in stories]
     softs = [extract(extractor, passage).soft for passage in passages]
     for family, kind in ({"coreference": "coreference"} | LINKS).items():
@@ -49,4 +57,4 @@ def choose_thresholds(
             f1[threshold] = graph_score(stories, graphs, kind).f1
         by_family[family].fill_(max(f1, key=f1.__getitem__))
         scores[f"{family} F1 on {CORPUS} validation"] = max(f1.values())
-    return {name: round(score, 3) for name, score in scores.items()}
+    return scores

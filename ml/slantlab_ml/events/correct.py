@@ -67,7 +67,8 @@ def anchor(extractor: Extractor, encoder: SharedEncoder, document: Document, ran
     candidates = extractor.candidate_pairs(mentions)
     drawn = candidates[sample(len(candidates), _ANCHOR_PAIRS, random)]
     weights = dict.fromkeys(map(tuple, drawn.tolist()), _ANCHOR_WEIGHT / _ANCHOR_PAIRS)
-    if document.known.relations:
+    saw_the_graph = not document.annotations or not all(made.only_checks_edges for made in document.annotations)
+    if document.known.relations and saw_the_graph:
         weights |= dict.fromkeys(_key_pairs(passage, extraction, mentions), _UNCHALLENGED_WEIGHT)
     for first, second in labelled.pairs.tolist():
         weights.pop((first, second), None)

@@ -12,6 +12,7 @@ from slantlab_ml.codebook.answers import prediction_as_named_now
 from slantlab_ml.codebook.variables import LEANING, Codebook
 from slantlab_ml.document import Document, Prediction
 from slantlab_ml.evaluation.bootstrap import with_sample
+from slantlab_ml.events.corrections import edges_by_span
 from slantlab_ml.generic.card import Check
 from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.relations import NONE
@@ -74,7 +75,23 @@ def measure(
             measures.append(Measure(task.learnt, len(documents), False, value=_matched(learnt), before=before))
         elif deciding.value is None and (head := ours.bundle.variables.get(task.head)) and not head.weights:
             deciding.note = f"no suggestions yet. {head.card.check}"
+    compared = (held_out or corrected_first)[:_MOST_TRAINED_ON]
+    if theirs and compared and ours.bundle.differs(theirs.bundle, "extractor"):
+        measures.append(_changed_edges(compared, ours, theirs))
     return measures
+
+
+def _changed_edges(documents: Sequence[Document], ours: _Analyst, theirs: _Analyst) -> Measure:
+    """A correction also moves edges that nobody looked at."""
+
+    def edges(analyst: _Analyst) -> set[object]:
+        graphs = enumerate(map(edges_by_span, analyst.predictions(documents)))
+        return {(article, key, kind) for article, graph in graphs for key, (kind, _) in graph.items()}
+
+    now, before = edges(ours), edges(theirs)
+    note = f"Of {len(before):,} edges, {len(before - now):,} are gone, and {len(now - before):,} are new."
+    kept = round(len(before & now) / len(before), 4) if before else 1.0
+    return Measure("Edges as before", len(documents), False, of_sameness=True, value=kept, note=note)
 
 
 def _are_comparable(task: Task, new: Bundle, serving: Bundle) -> bool:

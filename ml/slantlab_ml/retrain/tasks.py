@@ -8,7 +8,8 @@ from slantlab_ml.codebook.fields import content_answers, predicted_answers, put_
 from slantlab_ml.codebook.variables import BIAS, BIASED, LEANING, Codebook, Variable
 from slantlab_ml.document import Document, Labels, Prediction
 from slantlab_ml.events.corrections import edges_by_span
-from slantlab_ml.relations import NONE
+from slantlab_ml.events.key_relations import event_clusters
+from slantlab_ml.relations import NONE, inverse
 
 Pairs = list[tuple[str, str]]  # predicted and true, for each item of an article that a person decided
 
@@ -35,7 +36,7 @@ _RELATIONS = Task(
     kept="Key edges as before",
     heads=("extractor",),
     has_labels=lambda document: document.known.relations,
-    pairs=lambda prediction, document: _edges(prediction, document.known),
+    pairs=lambda prediction, document: _edges(prediction, document),
     fewest=10,
 )
 _NAMES = {
@@ -91,6 +92,16 @@ def _answers(variable: Variable, prediction: Prediction, document: Document) -> 
     return pairs
 
 
-def _edges(prediction: Prediction, labels: Labels) -> Pairs:
-    predicted = edges_by_span(prediction)
-    return [(predicted.get(key, (NONE,))[0], kind) for key, (kind, _) in edges_by_span(labels).items()]
+def _edges(prediction: Prediction, document: Document) -> Pairs:
+    """A link counts whichever mentions carry it. A sampled pair is repeated for those that it stands for."""
+    event_of = dict(zip(prediction.events, event_clusters(prediction), strict=True))
+    links = {}
+    for (first, second, family), (kind, _) in edges_by_span(prediction).items():
+        links[event_of[first], event_of[second], family] = kind
+        links[event_of[second], event_of[first], family] = inverse(kind)
+    times = {(own.first, own.second, own.family): round(2 * own.weight) for own in document.edge_sample or ()}
+    pairs = []
+    for (first, second, family), (kind, _) in edges_by_span(document.known).items():
+        said = links.get((event_of.get(first, -1), event_of.get(second, -1), family), NONE)
+        pairs += [(said, kind)] * times.get((first, second, family), 1)
+    return pairs

@@ -16,7 +16,10 @@ def blind_annotations(document: Document, codebook: Codebook) -> list[Annotation
     if votes and not blind:
         return []
     rulings = [made for made in document.annotations if made.adjudicated]
-    return [*blind, *(_apart_from_the_model(ruling, blind, document, codebook) for ruling in rulings)]
+    rulings = [_apart_from_the_model(ruling, blind, document, codebook) for ruling in rulings]
+    if len(blind) < len(votes) and all(made.only_checks_edges for made in blind):
+        rulings = list(map(_about_the_graph, rulings))  # whatever else they settle was answered beside the model
+    return [*blind, *rulings]
 
 
 def as_labelled_blind(document: Document, codebook: Codebook) -> Document:
@@ -24,6 +27,10 @@ def as_labelled_blind(document: Document, codebook: Codebook) -> Document:
         return document
     blind = blind_annotations(document, codebook)
     return replace(document, annotations=blind, labels=resolve(blind, document, codebook))
+
+
+def _about_the_graph(ruling: Annotation) -> Annotation:
+    return Annotation(annotator=ruling.annotator, adjudicated=True, events=ruling.events, relations=ruling.relations)
 
 
 def _apart_from_the_model(

@@ -19,7 +19,7 @@ class Measure(Struct, omit_defaults=True):
     of_sameness: bool = False  # the value is the share of the serving version's answers that this one gives too
     head: str = ""  # the one that it judges: "extractor", or a variable's name
     baseline: str | None = None  # the commonest answer, where `before` is its score and not a version's
-    note: str | None = None  # why there is no value, or nothing to compare it with
+    note: str | None = None  # why there is no value or nothing to compare it with, or the counts behind it
 
     @property
     def objection(self) -> str | None:

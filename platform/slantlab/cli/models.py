@@ -25,6 +25,7 @@ BENCHMARKS = (
     "active-learning",
     "findings",
     "variables",
+    "edge-checks",
 )
 
 data_option = click.option(
@@ -106,6 +107,7 @@ def evaluate(
     from slantlab_ml.evaluation import (
         active_learning,
         bias,
+        edge_checks,
         events,
         explanations,
         findings,
@@ -128,6 +130,8 @@ def evaluate(
             tables = retraining.evaluate_retraining(data, progress)
         elif benchmark == "active-learning":
             tables = active_learning.evaluate_active_learning(data, ablations, plot, progress)
+        elif benchmark == "edge-checks":
+            tables = edge_checks.evaluate_edge_checks(data, progress)
         elif benchmark == "findings":
             tables = findings.evaluate_findings(data, progress)
         elif benchmark == "variables":

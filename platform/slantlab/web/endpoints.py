@@ -8,6 +8,7 @@ from slantlab_annotations.accounts import api as accounts
 from slantlab_annotations.assigning import rounds
 from slantlab_annotations.codebooks import api as codebooks
 from slantlab_annotations.datasets import api as datasets
+from slantlab_annotations.edge_checks import api as edge_checks
 from slantlab_annotations.explanations import api as explanations
 from slantlab_annotations.findings import api as findings
 from slantlab_annotations.imports import api as imports
@@ -65,6 +66,8 @@ _project: list[URLPattern | URLResolver] = [
     endpoint("codebook/effects/", post=codebooks.preview_codebook),
     endpoint("codebook/templates/", get=codebooks.list_templates),
     endpoint("codebook/yaml/", "api-codebook-yaml", get=codebooks.codebook_yaml, post=codebooks.read_codebook_file),
+    endpoint("edge-checks/next/", post=edge_checks.next_check),
+    endpoint("edge-checks/<int:key>/answer/", put=edge_checks.answer_check),
     endpoint("export/", "api-export", get=datasets.export, post=datasets.download),
     endpoint("findings/", get=findings.get_findings),
     endpoint("findings/csv/", "api-findings-csv", get=findings.findings_csv),

@@ -9,6 +9,7 @@ from slantlab_annotations.accounts import pages as accounts
 from slantlab_annotations.assigning import pages as assigning
 from slantlab_annotations.codebooks import pages as codebooks
 from slantlab_annotations.datasets import pages as datasets
+from slantlab_annotations.edge_checks import pages as edge_checks
 from slantlab_annotations.findings import pages as findings
 from slantlab_annotations.imports import pages as imports
 from slantlab_annotations.indexing import pages as indexing
@@ -32,6 +33,7 @@ _project = [
     page("dashboard/", review.dashboard, "dashboard"),
     page("datasets/", datasets.datasets, "datasets"),
     page("datasets/<int:key>/", datasets.snapshot_file, "snapshot-file"),
+    page("edge-checks/", edge_checks.edge_checks, "edge-checks"),
     page("findings/", findings.findings, "findings"),
     page("findings/sentences/", findings.evidence, "evidence"),
     page("guidelines/", projects.guidelines, "guidelines"),

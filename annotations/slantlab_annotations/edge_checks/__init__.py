@@ -1,0 +1,1 @@
+"""Single questions about two events, as work of their own."""

@@ -5,6 +5,8 @@ import json
 from slantlab_ml.document import Document
 from slantlab_ml.sentences import split_sentences
 
+TEXT = "Talks failed. Drivers protested. The mayor resigned. Buses stopped."
+
 
 def document(text, **fields):
     return Document(text=text, sentences=split_sentences(text), **fields)

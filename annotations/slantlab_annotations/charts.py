@@ -1,6 +1,7 @@
 """The geometry of the charts in `templates/charts`."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,12 @@ from django.utils.safestring import SafeString
 from slantlab_ml.study.figure import Figure
 
 _HEADING, _UNDER_THE_AXIS = 34, 26  # pixels
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def render_svg(template: str, context: dict[str, Any]) -> SafeString:
+    """A control character in someone's text would keep the file from opening."""
+    return SafeString(_NOT_IN_XML.sub(" ", render_to_string(template, context)))
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ def interval_charts(charts: Sequence[tuple[str, Sequence[Figure], bool]]) -> Saf
             panels.append(_panel(title, figures, percent) | {"top": top})
             top += panels[-1]["bottom"] + _UNDER_THE_AXIS
     context = {"title": ", ".join(panel["title"] for panel in panels), "panels": panels, "height": top}
-    return render_to_string("charts/intervals.svg", context) if panels else SafeString()
+    return render_svg("charts/intervals.svg", context) if panels else SafeString()
 
 
 def _panel(title: str, figures: Sequence[Figure], percent: bool) -> dict[str, Any]:
@@ -82,4 +89,4 @@ def line_chart(title: str, points: Sequence[tuple[float, float]], across: str, *
     y = Axis.around([0, *(point[1] for point in points)], 150, 12, 1 if all(v == int(v) for _, v in points) else 1e-3)
     dots = [(x.at(first), y.at(second)) for first, second in points]
     context = {"title": title, "across": across, "dots": dots, "columns": x.ticks(), "lines": y.ticks(percent)}
-    return render_to_string("charts/line.svg", context)
+    return render_svg("charts/line.svg", context)

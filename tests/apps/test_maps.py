@@ -96,7 +96,7 @@ def test_any_graph_is_drawn_without_overlap_even_one_that_contradicts_itself(see
 
 
 def test_the_file_is_svg_in_which_text_stays_text(member, add_articles):
-    [article] = add_articles([0.9, 0.1], title='<script>"x\x0b', text="Talks <a&b\x01> ok. Drive struck on.")
+    [article] = add_articles([0.9, 0.1], title='<script>"x\x0b', text="Talks <a&b\x01>. Drivers struck.")
     response = member("reader").get(f"{API}articles/{article.pk}/map/svg/")
     root = ElementTree.fromstring(response.content)
     assert ("<a&b" in "".join(root.itertext()), "<script>" in root.get("aria-label")) == (True, True)

@@ -8,6 +8,7 @@ import sys
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.samples import TEXT, jsonl
 from tests.system.running import PATIENCE, Api, new_installation
 
 
@@ -72,3 +73,16 @@ def sign_in(visitor, server):
         return page
 
     return sign_in
+
+
+@pytest.fixture
+def bench(api, sign_in, write, request):
+    def bench(text=TEXT, title="", **settings):
+        file = write("a.jsonl", jsonl({"text": text, "title": title}))
+        project = api.new_project(request.node.name[-40:], file, **settings)
+        page = sign_in()
+        page.goto(f"/{project}annotate/")
+        expect(page.locator("#saved")).to_have_text("Saved")
+        return page, project
+
+    return bench

@@ -1,12 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.samples import jsonl
+from tests.samples import TEXT, jsonl
 from tests.system.running import wait_for
 from tests.system.test_loop import check_accessibility
 
 pytestmark = pytest.mark.browser
-TEXT = "Talks failed. Drivers protested. The mayor resigned. Buses stopped."
 
 
 def press(page, keys):
@@ -18,19 +17,6 @@ def press(page, keys):
 def edges_in(article, graph):
     words = [article["text"][event["start"] : event["end"]] for event in graph["events"]]
     return {(words[edge["source"]], edge["type"], words[edge["target"]]) for edge in graph["relations"]}
-
-
-@pytest.fixture
-def bench(api, sign_in, write, request):
-    def bench(text=TEXT, title="", **settings):
-        file = write("a.jsonl", jsonl({"text": text, "title": title}))
-        project = api.new_project(request.node.name[-40:], file, **settings)
-        page = sign_in()
-        page.goto(f"/{project}annotate/")
-        expect(page.locator("#saved")).to_have_text("Saved")
-        return page, project
-
-    return bench
 
 
 def looks(page):
@@ -114,7 +100,7 @@ def test_the_story_comes_first_and_every_other_edge_is_one_key_away(bench, api, 
     check_accessibility(page)
     press(page, ".")
     expect(rows).to_have_count(shown + more)
-    press(page, ".o")
+    press(page, ".<Shift+O>")
     expect(rows).to_have_count(len(key))
     steps = page.locator("#timeline li")
     phrases = [" ".join(text[part["start"] : part["end"]] for part in made["phrases"][e]) for e in made["timeline"]]
@@ -126,7 +112,7 @@ def test_the_story_comes_first_and_every_other_edge_is_one_key_away(bench, api, 
     expect(rows.first).to_contain_text("rejected")
     expect(rows).to_have_count(len(key))
     steps.last.get_by_role("button").click()
-    press(page, "-o")
+    press(page, "-<Shift+O>")
     expect(steps).to_have_text(phrases[:-1])
     press(page, "<Escape>b")
     article = submitted(page, api, project)
@@ -149,7 +135,7 @@ def test_a_hidden_edge_is_listed_once_a_decision_contradicts_it(bench, api, demo
     number = sum(sentence["start"] <= later["start"] for sentence in article["sentences"])
     first, second = (article["text"][event["start"] : event["end"]] for event in (earlier, later))
 
-    press(page, f"el{first}<Enter>{number} {second}<Enter>after<Enter>o")
+    press(page, f"el{first}<Enter>{number} {second}<Enter>after<Enter><Shift+O>")
     expect(page.locator("#contradiction")).to_contain_text("This is a cycle in time")
     assert page.locator("#edges li[data-row]").count() > len(made["key_relations"]) + 1
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from django.template.loader import render_to_string
-
+from slantlab_annotations.charts import render_svg
 from slantlab_annotations.maps.content import Link, Node, StoryMap
 from slantlab_annotations.maps.labels import Line, Piece, lines_of, width_of
 from slantlab_annotations.maps.layout import Box, Point, laid_out
@@ -32,7 +31,7 @@ def drawn(story: StoryMap, title: str, *, with_legend: bool = False) -> str:
         "links": [_link(link, layout.curves[place], story) for place, link in enumerate(story.links)],
         "nodes": [_node(node, lines[key], layout.nodes[key]) for key, node in story.nodes.items()],
     }
-    return render_to_string("maps/map.svg", context).strip()  # which also makes it a plain string
+    return render_svg("maps/map.svg", context).strip()  # which also makes it a plain string
 
 
 def _foot(node: Node) -> str:

@@ -23,6 +23,13 @@ STOPWATCH = """() => {
   const observer = new MutationObserver(() => note(window.articles, pressed));
   observer.observe(document.querySelector("#text"), { childList: true });
 }"""
+MAP_STOPWATCH = """() => {
+  let asked;
+  window.maps = [];
+  for (const kind of ["keydown", "click"]) addEventListener(kind, (event) => { asked = event.timeStamp; }, true);
+  const note = () => requestAnimationFrame(() => setTimeout(() => window.maps.push(performance.now() - asked)));
+  new MutationObserver(note).observe(document.querySelector("#map-sheet"), { childList: true });
+}"""
 KEYS = [*"jbnjdk", *"ejaxje", *"uz"]
 
 
@@ -52,6 +59,35 @@ def in_a_browser(data):
             for what, laps in zip(("a key", "the next article"), page.evaluate("[keys, articles]"), strict=True):
                 if laps:
                     yield f"{name}, {what}: median {statistics.median(laps):.0f} ms, p95 {p95(laps):.0f} ms"
+        for sentences in (55, 260):
+            record = {"text": joined[: split_sentences(joined)[sentences].end]}
+            project = api.new_project(f"map {sentences}", written(site.home / "articles.jsonl", [record]))
+            api.wait_until_idle(HOURS)
+            yield on_the_map(context.new_page(), project)
+
+
+def on_the_map(page, project):
+    def lap(action):
+        count = page.evaluate("maps.length")
+        action()
+        while page.evaluate("maps.length") == count:
+            page.wait_for_timeout(50)
+        return page.evaluate("maps.at(-1)")
+
+    openings = []
+    for _ in range(7):
+        page.goto(f"/{project}annotate/")
+        page.evaluate(MAP_STOPWATCH)
+        openings.append(lap(lambda: page.keyboard.press("o")))
+    everything = lap(page.locator("[data-map=all]").click)
+    page.evaluate(STOPWATCH)
+    for _ in range(30):
+        page.keyboard.press("j", delay=120)
+    return (
+        f"a map opens in {statistics.median(openings):.0f} ms, the first time {openings[0]:.0f}; "
+        f"{page.locator('#map-count').inner_text()} in {everything:.0f} ms, "
+        f"and then a key takes {statistics.median(page.evaluate('keys')):.0f} ms"
+    )
 
 
 def keystrokes(data):

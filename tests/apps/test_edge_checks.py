@@ -89,6 +89,7 @@ def test_overlap_and_adjudication(project, member, question):
     case = reviewer.read(route := f"articles/{check.article_id}/adjudication/")
     [asked] = case["questions"]
     assert asked["views"] == {"ada": "caused_by", "ben": "none"}
+    assert asked["wordings"]["caused_by"] == "“struck” caused “failed”"
     reviewer.call("PUT", route, seen=case["seen"], answers={asked["place"]: "none"})
     assert (edges(documents(project)[0].labels), reviewer.read("")["labelled"]) == (["none"], 0)
 

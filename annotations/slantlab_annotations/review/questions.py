@@ -19,6 +19,18 @@ from slantlab_ml.study.disputes import Views, is_disputed, views_of
 from slantlab_ml.study.items import EDGE, EVENT, Answers, Item, answers_of, item_at, settled_answers, untouched_items
 from slantlab_ml.study.masking import for_display
 
+_EDGE_WORDINGS = {
+    "coreference": "{0} is the same event as {1}",
+    "before": "{0} came before {1}",
+    "after": "{0} came after {1}",
+    "overlap": "{0} and {1} overlap in time",
+    "causes": "{0} caused {1}",
+    "caused_by": "{1} caused {0}",
+    "contains": "{1} is a part of {0}",
+    "contained_by": "{0} is a part of {1}",
+    NONE: "no such link",
+}
+
 
 class Question(Struct):
     place: int  # which a ruling names it by
@@ -103,6 +115,9 @@ def questions_of(rows: list[Annotation], document: Document, codebook: Codebook)
         )
         if question.variable and not codebook[question.variable].is_built_in:
             _describe_options(question, document, codebook)
+        elif item.variable == EDGE:
+            first, second = (f"“{for_display(document.quote(event))}”" for event in item.spans)
+            question.wordings = {own: _EDGE_WORDINGS[own].format(first, second) for own in question.options}
         questions.append(question)
     return questions
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from itertools import accumulate
 from statistics import median
 
-from django.db.models import Max, Q
+from django.db.models import Max, Min, Q
 from django.utils import timezone
 from msgspec import Struct
 
@@ -153,8 +153,11 @@ def _stamp(project: Project) -> str:
 
 
 def _by_day(project: Project) -> tuple[list[tuple[datetime.date, int]], list[tuple[datetime.date, float]]]:
-    first = project.annotations.filter(revision=1, counts=True, content__adjudicated=False).exclude(user=None)
-    first = first.filter(Q(content__selected_by=None) | ~Q(content__selected_by=Selection.EDGE_CHECK.value))
+    own = project.annotations.filter(counts=True, content__adjudicated=False).exclude(user=None)
+    submitted = own.exclude(content__contains={"selected_by": Selection.EDGE_CHECK.value})
+    first = project.annotations.filter(
+        pk__in=submitted.values("article", "author").annotate(first=Min("id")).values("first")
+    )
     counts, times = Counter[datetime.date](), defaultdict[datetime.date, list[float]](list)
     for day, seconds in first.order_by("id").values_list("created_at__date", "content__seconds"):
         counts[day] += 1

@@ -106,6 +106,8 @@ def _deciding(task: Task, held_out: Sequence[Document], ours: _Analyst, rival: _
     labelled = [document for document in held_out if task.has_labels(document)]
     unseen = ours.unseen(task, labelled)
     score = _held_out(task, unseen, ours, rival)
+    if score.value is None and task.head == "extractor":
+        score.note = f"{score.note} Edge checks supply them."
     if score.value is None and (seen := len(labelled) - len(unseen)):
         score.note = f"{score.note} Left out because the starter was trained on them: {seen}."
     return score

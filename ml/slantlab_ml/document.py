@@ -76,6 +76,8 @@ class Prediction(Graph, kw_only=True):
     answers: dict[str, Any] = {}  # for the project's own variables, a probability for each option in a value's place
     marks: dict[str, Any] = {}  # the values that it suggests for span variables
     model: str = ""
+    note: str | UnsetType = UNSET  # why the papers' models say nothing of it
+    source: str | UnsetType = UNSET  # in an assignment: the outside source whose answers stand in for the model's
 
     @property
     def flags(self) -> list[bool]:
@@ -84,6 +86,17 @@ class Prediction(Graph, kw_only=True):
     @property
     def likeliest_leaning(self) -> str | None:
         return max(self.leaning, key=self.leaning.__getitem__) if self.leaning else None
+
+
+class Suggested(Struct, kw_only=True, omit_defaults=True):
+    """An outside source's answers, in the shape of a `Prediction`. They are never labels."""
+
+    bias: list[float | None] = []
+    threshold: float = 0.5
+    leaning: dict[str, float] | None = None
+    answers: dict[str, Any] = {}
+    marks: dict[str, Any] = {}
+    weight: float = 0.0  # only in a training set: at which it teaches the project's model
 
 
 Origin = Literal["adjudicated", "blind", "assisted", "imported", "untouched"]
@@ -123,6 +136,14 @@ class Labels(Graph, kw_only=True):
     answers: dict[str, Any] = {}  # to the project's own variables: a value for the article, or one for each sentence
     untouched_answers: dict[str, list[int]] = {}  # for each of those, what `untouched` is for bias
     provenance: Provenance | UnsetType = UNSET  # of resolved labels
+    # Only while a model is trained: the variables whose answers are a machine's, with the weight that each teaches at.
+    taught: dict[str, float] | UnsetType = UNSET
+
+    def weight_of(self, variable: str) -> float:
+        return (self.taught or {}).get(variable, 1.0)
+
+    def is_taught(self, variable: str) -> bool:
+        return variable in (self.taught or {})
 
     def moved(self, sources: list[int]) -> dict[str, Any]:
         """The built-in fields that go by sentence, for these sentences alone."""
@@ -187,6 +208,7 @@ class Document(Struct, kw_only=True):
     inclusion_probability: float | UnsetType = UNSET  # in a random sample
     edge_sample: list[SampledPair] | UnsetType = UNSET  # only where a version is trained or scored
     prediction: Prediction | None = None
+    suggestions: dict[str, Suggested] | UnsetType = UNSET  # by the name of their source
     annotations: list[Annotation] = []
     labels: Labels | None = None
 

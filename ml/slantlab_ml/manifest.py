@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from slantlab_ml.bias.settings import BiasSettings
+from slantlab_ml.codebook.variables import LEANING
 from slantlab_ml.discourse.settings import SegmenterSettings
 from slantlab_ml.document import Document
 from slantlab_ml.encoder.spec import EncoderSpec
@@ -25,7 +26,9 @@ ADAPTERS = "adapters.safetensors"  # only where the encoder was tuned
 VARIABLES = "variables.safetensors"  # only where a project's own variables were learnt
 MODEL_FILES = (MANIFEST, *(f"{head}.safetensors" for head in HEADS), ADAPTERS, VARIABLES)
 STARTER = Path(__file__).parent / "starter"
+BLANK_STARTER = Path(__file__).parent / "generic/starter"  # for other languages: it names an encoder, and has no heads
 
+NO_PAPERS_HEADS = "Explanations and the model's event graph are only for English, and this is for another language."
 # Format 1 took the encoder's fingerprint from its embeddings alone, and every such model was trained on one encoder.
 _FULL_FINGERPRINTS = {"06aee1fb45fe741b": "d2cd932e3688757c"}
 
@@ -62,19 +65,40 @@ class Tuning(Struct, kw_only=True):
     history: list[Epoch] = []
 
 
-class Manifest(Struct, kw_only=True):
+class BaseManifest(Struct, kw_only=True):
     format: int = FORMAT
     name: str
+    variables: dict[str, Card] = {}
+
+    @property
+    def leaning_labels(self) -> tuple[str, ...]:
+        return tuple(self.variables[LEANING].variable.rules.options) if LEANING in self.variables else ()
+
+
+class GenericManifest(BaseManifest, kw_only=True):
+    """Of a version for a language other than English. Bias and leaning are among its `variables`."""
+
+    encoder: EncoderSpec
+    encoder_fingerprint: str = ""  # none until it has a head
+
+
+class Manifest(BaseManifest, kw_only=True):
+    """Of a version with the papers' heads."""
+
     extractor: Component[ExtractorSettings]
     bias: Component[BiasSettings]
     segmenter: Component[SegmenterSettings]
     leaning: Component[LeaningSettings]
     adapters: Tuning | None = None
-    variables: dict[str, Card] = {}
+
+    @property
+    def leaning_labels(self) -> tuple[str, ...]:
+        return self.leaning.settings.labels
 
 
 class _Header(Struct):
     format: int
+    encoder: EncoderSpec | None = None
 
 
 def folder_name(digests: Iterable[bytes]) -> str:
@@ -82,11 +106,14 @@ def folder_name(digests: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(digests)).hexdigest()[:24]
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest | GenericManifest:
     try:
         content = (folder / MANIFEST).read_bytes()
-        if msgspec.json.decode(content, type=_Header).format > FORMAT:
+        header = msgspec.json.decode(content, type=_Header)
+        if header.format > FORMAT:
             raise SlantlabError(f"The model in {folder} was saved by a newer Slantlab. Upgrade to use it.")
+        if header.encoder:
+            return msgspec.json.decode(content, type=GenericManifest)
         return _brought_up_to_date(msgspec.json.decode(content, type=Manifest))
     except OSError as error:
         raise SlantlabError(f"{folder} is not a model folder: cannot read {MANIFEST} ({error.strerror}).") from error

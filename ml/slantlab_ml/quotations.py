@@ -5,20 +5,36 @@ from collections.abc import Iterator
 
 from slantlab_ml.document import Document, Labels, Span
 
-_MARK_OR_END = re.compile(r"[\"“”]|\n\s*\n|\n(?=[\"“])|$")
+_MARK_OR_END = re.compile(r"(?P<mark>[\"“”„«»「」])|\n\s*\n|\n(?=[\"“„«「])|$")
+_CLOSED_BY = {"«": "»", "»": "«", "「": "」"}
 _LEAST_QUOTED = 0.3  # of a sentence
 
 
 def quotations(text: str) -> Iterator[Span]:
     """A quotation that is never closed ends with its paragraph."""
     opened = None
-    for mark in _MARK_OR_END.finditer(text):
-        place = mark.start()
-        if mark[0] in ('"', "“", "”") and not text[place - 1 : place].strip(" \t\r\n\u00a0([—"):
-            opened = place if opened is None else opened
-        elif opened is not None:
-            yield Span(opened, mark.end())
+    for found in _MARK_OR_END.finditer(text):
+        place, mark = found.start(), found["mark"]
+        if opened is None:
+            opened = place if mark and _opens(text, place) else None
+        elif not mark or _closes(text, place, opened):
+            yield Span(opened, found.end())
             opened = None
+
+
+def _opens(text: str, place: int) -> bool:
+    mark, before = text[place], text[place - 1 : place]
+    if mark in "„「" or (mark == "“" and before >= "\u3000"):  # Chinese and Japanese have no spaces
+        return True
+    if mark == "」" or (mark == "»" and not text[place + 1 : place + 2].isalnum()):  # » also parts a site's menu
+        return False
+    return not before.strip(" \t\r\n\u00a0\u202f([—")
+
+
+def _closes(text: str, place: int, opened: int) -> bool:
+    if closing := _CLOSED_BY.get(text[opened]):
+        return text[place] == closing or text[place] == text[opened] == "»"
+    return text[place] in '"“”' and not _opens(text, place)
 
 
 def quoted_sentences(document: Document, labels: Labels | None = None) -> list[bool]:

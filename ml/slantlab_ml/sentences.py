@@ -1,4 +1,4 @@
-"""Sentence boundaries for English news. This is much of an import's time, so patterns begin with a literal."""
+"""Sentence boundaries for news. This is much of an import's time, so patterns begin with a literal."""
 
 import re
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from itertools import pairwise
 import sentencex
 
 from slantlab_ml.document import Span
+from slantlab_ml.languages import ENGLISH
 
 _OPENING_QUOTES = [re.compile(rf"{mark}(?<!\S.)(?=\w)") for mark in '“"']
 _CLOSING_QUOTES = re.compile(r"”(?<=[.!?].)”*")
@@ -15,14 +16,26 @@ _FINISHED = re.compile(r"[.!?:][”\"’')\]]*\s*$")
 _SPACES = [letter for letter in map(chr, range(0x3001)) if letter.isspace()]  # sentencex crashes on wide ones
 _WRAPPED_WIDTHS = range(50, 121)
 
+# Other languages open and close quotations with other marks. French sets them off with a space.
+_MARKS = "\"'“”„‘’‚«»‹›「」『』"
+_OPENING_ABROAD = re.compile(rf"(?<!\S)(?:[{_MARKS}](?=\w)|«(?=\s))")
+_CLOSING_ABROAD = re.compile(rf"(?<=[.!?…؟।])(?:[{_MARKS}]+|\s»)(?!\S)|(?<=[。！？])[”’」』]+")
+_ANY_MARK = re.compile(f"[{_MARKS}]")
+_TITLE_ABROAD = re.compile(r"\b(?:[A-Z]|MM|Mme|Mgr|Hr|Fr|Sra?|St)\.\s+$")
+_ENDS_WITHOUT_A_SPACE = re.compile(r"[。！？][”’」』]*$")
+_QUOTATION_GOES_ON = re.compile(r"(?<=[」』])[とっ]")  # Japanese, for "said that"
+_ORDINAL = re.compile(r"(?<![\d.,:])\b\d{1,2}\.\s+$")
+_WRITE_ORDINALS_WITH_A_DOT = frozenset("bs cs da de et fi fo hr hu is lb lv nb nn no pl sk sl sr tr".split())
 
-def split_sentences(text: str) -> list[Span]:
-    masked, sentences = _plain(text), []
+
+def split_sentences(text: str, language: str = ENGLISH) -> list[Span]:
+    masked = _plain(text) if language == ENGLISH else _plain_abroad(text)
+    sentences = []
     for start, end in _paragraphs(text):
         first = cut = start
-        for piece in sentencex.segment("en", masked[start:end]):
+        for piece in sentencex.segment(language, masked[start:end]):
             begins, cut = cut + len(piece) - len(piece.lstrip()), cut + len(piece)
-            if first < begins < cut and _begins_a_sentence(text, begins):
+            if first < begins < cut and _begins_a_sentence(text, begins, language):
                 sentences.append(Span(first, first + len(text[first:begins].rstrip())))
                 first = begins
         sentences.append(Span(first, first + len(text[first:end].rstrip())))
@@ -53,6 +66,14 @@ def _plain(text: str) -> str:
     return text.replace("“", "_").replace("”", "_")
 
 
+def _plain_abroad(text: str) -> str:
+    text = _CLOSING_ABROAD.sub(lambda marks: " " * len(marks[0]), text)
+    text = _ANY_MARK.sub("_", _OPENING_ABROAD.sub("A", text))
+    for space in _SPACES:
+        text = text.replace(space, " ")
+    return text
+
+
 def _paragraphs(text: str) -> list[tuple[int, int]]:
     """A line is a paragraph, unless the text was wrapped to a fixed width."""
     lines, end = [], -1
@@ -77,9 +98,13 @@ def _paragraphs(text: str) -> list[tuple[int, int]]:
     return paragraphs
 
 
-def _begins_a_sentence(text: str, place: int) -> bool:
-    return (
-        text[place - 1].isspace()
-        and not (text[place].islower() or text[place] in ".…")
-        and not _TITLE.search(text, max(0, place - 12), place)
-    )
+def _begins_a_sentence(text: str, place: int, language: str) -> bool:
+    def follows(ending: re.Pattern[str]) -> bool:
+        return bool(ending.search(text, max(0, place - 12), place))
+
+    if language != ENGLISH:
+        if follows(_ENDS_WITHOUT_A_SPACE):
+            return not _QUOTATION_GOES_ON.match(text, place)
+        if follows(_TITLE_ABROAD) or (language in _WRITE_ORDINALS_WITH_A_DOT and follows(_ORDINAL)):
+            return False
+    return text[place - 1].isspace() and not (text[place].islower() or text[place] in ".…") and not follows(_TITLE)

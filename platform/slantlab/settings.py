@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "slantlab_annotations.articles",
     "slantlab_annotations.versions",
     "slantlab_annotations.predictions",
+    "slantlab_annotations.suggestions",
     "slantlab_annotations.labelling",
     "slantlab_annotations.edge_checks",
     "slantlab_annotations.maps",

@@ -20,6 +20,7 @@ from slantlab_annotations.jobs import queue, runner
 from slantlab_annotations.jobs.models import Kind
 from slantlab_annotations.jobs.workers import Presence
 from slantlab_annotations.labelling.recounting import recount
+from slantlab_annotations.machines import asking, marking
 from slantlab_annotations.predictions.analysis import analyse
 from slantlab_annotations.review.report import write_report
 from slantlab_annotations.training import automatic, runs, scoring
@@ -42,6 +43,8 @@ HANDLERS: dict[str, runner.Handler] = {
     Kind.RECOUNT: recount,
     Kind.EDGE_CHECKS: choose_checks,
     Kind.COLUMN: answer_from_column,
+    Kind.SUGGESTING: asking.ask,
+    Kind.MARKING: marking.mark,
 }
 
 

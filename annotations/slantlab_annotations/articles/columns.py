@@ -6,12 +6,14 @@ from django.db.models.functions import Coalesce, Left
 
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.projects.models import Project
-from slantlab_annotations.projects.summaries import remembered
+from slantlab_annotations.projects.summaries import recall, remembered
 from slantlab_ml.errors import SlantlabError
+from slantlab_ml.languages import without_region
 
 PERIODS = {"year": "YYYY", "quarter": 'YYYY "Q"Q', "month": "YYYY-MM"}
 OWN_COLUMNS = ("source", *PERIODS, "story")
 MOST_LISTED, LONGEST_VALUE = 300, 500
+COMMONEST_LANGUAGE = "commonest language"  # the summary that an import leaves
 
 
 def in_use(project: Project) -> QuerySet[Article]:
@@ -63,3 +65,9 @@ def sizes_by(project: Project, column: str) -> dict[str, int]:
 
 def article_count(project: Project) -> int:
     return sizes_by(project, "").get("", 0)
+
+
+def proposed_language(project: Project) -> str | None:
+    """That of most of its articles, if the codebook has another."""
+    commonest = recall(project, COMMONEST_LANGUAGE, str)[0]
+    return commonest if commonest and commonest != without_region(project.codebook.language) else None

@@ -19,7 +19,7 @@ _AFTER_THE_UNDATED = datetime.date.min + datetime.timedelta(days=1)
 
 def having(project: Project, words: str) -> Q:
     """Articles with these words. As on the web: "a phrase", this or that, -without."""
-    found = matching(words, "search__")
+    found = matching(project, words, "search__")
     return found if _is_common(project, found) else Q(pk__in=_from_the_index(project, words))
 
 
@@ -60,7 +60,7 @@ def _indexed(column: str, value: str) -> Q:
 @transaction.atomic
 def _from_the_index(project: Project, words: str) -> list[int]:
     """The planner does not count the cost of unpacking entries, and would read them all to find a rare word."""
-    entries, parameters = SearchEntry.objects.filter(matching(words)).values("pk").query.sql_with_params()
+    entries, parameters = SearchEntry.objects.filter(matching(project, words)).values("pk").query.sql_with_params()
     with connection.cursor() as cursor:
         cursor.execute("SET LOCAL enable_seqscan = off")
         cursor.execute(

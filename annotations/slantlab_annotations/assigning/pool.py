@@ -13,18 +13,19 @@ from slantlab_annotations.articles.models import Article, Stage
 from slantlab_annotations.jobs.locks import Lock, held
 from slantlab_annotations.jobs.models import Job, Kind
 from slantlab_annotations.jobs.queue import request_job
-from slantlab_annotations.labelling.models import Candidate
+from slantlab_annotations.labelling.models import Candidate, Selection
 from slantlab_annotations.predictions import analysis
 from slantlab_annotations.predictions.packing import unpack
 from slantlab_annotations.projects.models import Project
+from slantlab_annotations.suggestions.storing import suggestions_on
 from slantlab_annotations.versions.models import ModelVersion
 from slantlab_annotations.versions.store import load_serving, serving_version
 from slantlab_ml.codebook.answers import prediction_as_named_now
-from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.progress import Progress
+from slantlab_ml.suggesters import answers
 
 if TYPE_CHECKING:
-    from slantlab_ml.bundle import Bundle
+    from slantlab_ml.generic.bundle import BaseBundle
 
 SMALLEST, LARGEST = 200, 2000
 _NEW_FOR_EACH_TAKEN = 4  # or the pool would soon hold only what was passed over
@@ -44,6 +45,13 @@ def catch_up(project: Project) -> None:
         analysis.analyse_everything(project)
 
 
+def follow_suggestions(project: Project) -> None:
+    """After a source has answered, or has gone."""
+    if project.settings.strategy == Selection.MACHINES.value:
+        project.candidates.all().delete()
+        request_selection(project)
+
+
 def select(job: Job, progress: Progress) -> str | None:
     project = job.project
     version, bundle = load_serving(project)
@@ -57,7 +65,7 @@ def select(job: Job, progress: Progress) -> str | None:
         else:
             with held(Lock.ANALYSIS, key):
                 article = Article.objects.get(pk=key)
-                analysis.attempted(article, version, partial(_add, article, version, bundle, project.codebook))
+                analysis.attempted(article, version, partial(_add, article, version, bundle, project))
         if time.monotonic() > deadline:
             _rank(project, version)
             return None
@@ -80,21 +88,28 @@ def _waiting(project: Project, version: ModelVersion) -> list[int]:
     return list(others.order_by("lot").values_list("pk", flat=True)[: max(0, size - pool.count())])
 
 
-def _add(article: Article, version: ModelVersion, bundle: "Bundle", codebook: Codebook) -> None:
+def _add(article: Article, version: ModelVersion, bundle: "BaseBundle", project: Project) -> None:
     from slantlab_ml.select.signals import signals_of_article  # torch, which the web process must not load
 
-    document = article.document()
+    document, codebook = article.document(), project.codebook
     if packed := version.predictions.filter(pk=article.pk).values_list("packed", flat=True).first():
         prediction = unpack(packed)
     else:
         analysis.store(article, version, prediction := bundle.analyze(document), bundle)
-    signals = signals_of_article(bundle, document, prediction_as_named_now(prediction, codebook), codebook)
+    prediction = prediction_as_named_now(prediction, codebook)
+    signals = signals_of_article(bundle, document, prediction, codebook)
+    disagreement = signals.disagreement
+    if project.settings.strategy == Selection.MACHINES.value:
+        outside = suggestions_on({article.pk: document}, codebook).get(article.pk, {}).values()
+        disagreement = signals.sentences * answers.disagreement(
+            [answers.from_prediction(prediction), *outside], document, codebook
+        )
     Candidate(
         article=article,
         project_id=article.project_id,
         version=version,
         uncertainty=signals.uncertainty,
-        disagreement=signals.disagreement,
+        disagreement=disagreement,
         vector=signals.vector.astype("float16").tobytes(),
     ).save()
 
@@ -102,7 +117,7 @@ def _add(article: Article, version: ModelVersion, bundle: "Bundle", codebook: Co
 def _rank(project: Project, version: ModelVersion) -> int:
     import numpy as np
 
-    from slantlab_ml.select.strategies import STRATEGIES, Signals, one_of_each
+    from slantlab_ml.select.strategies import STRATEGIES, Signals, by_machines, one_of_each
 
     project.candidates.filter(~Q(version=version) | ~Exists(_eligible(project).filter(pk=OuterRef("pk")))).delete()
     rows = list(
@@ -110,7 +125,10 @@ def _rank(project: Project, version: ModelVersion) -> int:
     )
     pool = [Signals(u, d, size, np.frombuffer(vector, "float16").astype("float32")) for *_, u, d, size, vector in rows]
     taken = project.tickets.values_list("article__group", flat=True)
-    order = STRATEGIES[project.settings.strategy](pool, np.random.default_rng()) if pool else iter(())
+    strategy = (
+        by_machines if project.settings.strategy == Selection.MACHINES.value else STRATEGIES[project.settings.strategy]
+    )
+    order = strategy(pool, np.random.default_rng()) if pool else iter(())
     best = islice(one_of_each(order, [row[1] for row in rows], taken), _RANKED)
     ranked = [Candidate(pk=rows[index][0], rank=rank, reason=reason) for rank, (index, reason) in enumerate(best)]
     with transaction.atomic():

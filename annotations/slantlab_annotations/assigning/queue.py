@@ -7,6 +7,7 @@ from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from slantlab_annotations.accounts.models import User
+from slantlab_annotations.articles.models import Article
 from slantlab_annotations.assigning.drawing import chance, draw_ticket
 from slantlab_annotations.labelling.exposure import seen_by
 from slantlab_annotations.labelling.models import (
@@ -20,10 +21,14 @@ from slantlab_annotations.labelling.models import (
     Ticket,
 )
 from slantlab_annotations.predictions.models import Prediction
-from slantlab_annotations.predictions.packing import unpack
+from slantlab_annotations.predictions.packing import pack, unpack
 from slantlab_annotations.projects.models import Project
+from slantlab_annotations.suggestions.models import Suggestion
+from slantlab_annotations.suggestions.storing import suggestions_on
+from slantlab_ml import document
 from slantlab_ml.codebook.answers import prediction_as_named_now
 from slantlab_ml.codebook.variables import Codebook
+from slantlab_ml.suggesters.answers import laid_over
 
 _MOST_UNFINISHED = 50  # to look through; a late question can bring back thousands
 HOLDS_A_PLACE = Q(state__in=FINISHED) | Q(state=State.OPEN, expires_at__gt=Now())
@@ -71,6 +76,8 @@ def _with_room(tickets: QuerySet[Ticket]) -> QuerySet[Ticket]:
 
 def _assign(project: Project, user: User, article: int, ticket: Ticket | None) -> Assignment:
     version, packed = Prediction.objects.filter(pk=article).values_list("version", "packed").first() or (None, None)
+    if Suggestion.objects.filter(article=article, source__shown=True).exists():
+        packed = _with_the_shown_source(packed, Article.objects.get(pk=article), project.codebook)
     return project.assignments.create(
         article_id=article,
         user=user,
@@ -83,7 +90,20 @@ def _assign(project: Project, user: User, article: int, ticket: Ticket | None) -
     )
 
 
+def _with_the_shown_source(packed: bytes | memoryview | None, article: Article, codebook: Codebook) -> bytes:
+    read = article.document()
+    shown = prediction_as_named_now(unpack(packed), codebook) if packed else document.Prediction()
+    for name, made in suggestions_on({article.pk: read}, codebook, Q(source__shown=True)).get(article.pk, {}).items():
+        shown = laid_over(shown, made, name, read)
+    return pack(shown)
+
+
 def _has_suggestions(packed: bytes | memoryview, codebook: Codebook) -> bool:
-    """A project that asks only its own questions is blind until the model has learnt one of them."""
-    asks_a_built_in = codebook.asks("bias") or codebook.asks("leaning") or codebook.asks("events")
-    return asks_a_built_in or bool(prediction_as_named_now(unpack(packed), codebook).answers)
+    """Work is blind for as long as no model has anything to say on what is asked."""
+    made = prediction_as_named_now(unpack(packed), codebook)
+    built_in = (
+        codebook.asks("bias") and made.bias,
+        codebook.asks("leaning") and made.leaning,
+        codebook.asks("events") and made.events,
+    )
+    return any(built_in) or bool(made.answers)

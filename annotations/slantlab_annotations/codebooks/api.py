@@ -7,7 +7,7 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from msgspec import Meta, Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from slantlab_annotations.articles.columns import check_column, sizes_by
 from slantlab_annotations.codebooks.changing import change_codebook, planned_change
@@ -19,7 +19,7 @@ from slantlab_annotations.jobs.models import Kind
 from slantlab_annotations.jobs.queue import open_job, publish_on_commit
 from slantlab_annotations.projects.access import ENTER, MANAGE, Access, allow
 from slantlab_ml.codebook.revising import Effect
-from slantlab_ml.codebook.variables import Codebook
+from slantlab_ml.codebook.variables import Codebook, LanguageCode
 from slantlab_ml.errors import SlantlabError
 
 
@@ -29,6 +29,10 @@ class VersionedCodebook(Codebook, kw_only=True):
 
 class CodebookChange(VersionedCodebook, kw_only=True):
     confirm: bool = False  # go ahead even if it merges or retires answers
+
+
+class Language(Input):
+    language: LanguageCode
 
 
 class Effects(Struct):
@@ -60,6 +64,16 @@ def set_codebook(access: Access, body: CodebookChange) -> VersionedCodebook:
     change = change_codebook(access.project, body, confirmed=body.confirm, version=body.version)
     if change.needs_consent and not body.confirm:
         raise ConflictError(" ".join([*(effect.text for effect in change.effects), "To go ahead, send `confirm`."]))
+    return get_codebook(access)
+
+
+@allow(MANAGE)
+@transaction.atomic
+def set_language(access: Access, body: Language) -> VersionedCodebook:
+    """Change the codebook's language alone."""
+    access.project.lock()
+    access.project.reload_settings()
+    change_codebook(access.project, replace(access.project.codebook, language=body.language), confirmed=False)
     return get_codebook(access)
 
 

@@ -7,17 +7,29 @@ from django.db import transaction
 from django.db.models import Q
 from msgspec.structs import replace
 
+from slantlab_annotations.articles.models import SearchEntry
+from slantlab_annotations.articles.words import search_config
+from slantlab_annotations.assigning.pool import catch_up
 from slantlab_annotations.http import ConflictError
 from slantlab_annotations.jobs.locks import Lock, hold_if_free
+from slantlab_annotations.jobs.models import Kind
+from slantlab_annotations.jobs.queue import request_job
 from slantlab_annotations.labelling.leanings import checked_labels
 from slantlab_annotations.labelling.models import CHECKS, FINISHED
 from slantlab_annotations.labelling.recounting import follow_codebook
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.setup import store_codebook
+from slantlab_annotations.versions.store import follow_language
 from slantlab_ml.codebook.revising import Effect, Usage, Usages, effects, newly_asked, revised
 from slantlab_ml.codebook.variables import Codebook
+from slantlab_ml.languages import is_english
 
 _PATIENCE = 2  # seconds, for the saves that are under way
+_WITHOUT_THE_STARTER = (
+    "The starter's models know only English, so their suggestions go. New ones come once a model has learnt from "
+    "this project's labels."
+)
+_WITH_THE_STARTER = "The model that last served for English makes the suggestions again."
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,8 @@ def planned_change(project: Project, given: Codebook) -> Change:
         names = ", ".join(f"“{variable.name}”" for variable in added)
         work = f"{articles:,} finished article{'' if articles == 1 else 's'}"
         found.append(Effect(f"Whoever labelled one of the {work} gets it back for {names} alone.", False))
+    if is_english(old.language) != is_english(new.language) and project.articles.exists():
+        found.append(Effect(_WITH_THE_STARTER if is_english(new.language) else _WITHOUT_THE_STARTER, False))
     return Change(new, found)
 
 
@@ -60,7 +74,18 @@ def change_codebook(project: Project, given: Codebook, *, confirmed: bool, versi
     if change.codebook != old and (confirmed or not change.needs_consent):
         store_codebook(project, change.codebook)
         follow_codebook(project, old)
+        _follow_language(project, old)
     return change
+
+
+def _follow_language(project: Project, old: Codebook) -> None:
+    if search_config(old.language) != search_config(project.codebook.language):
+        SearchEntry.objects.filter(article__project=project).delete()
+        request_job(project, Kind.SEARCH)
+    if follow_language(project):
+        project.predictions.all().delete()  # they must not stand in until the new ones come
+        project.candidates.all().delete()
+        catch_up(project)
 
 
 def _usages(project: Project) -> Usages:
@@ -80,4 +105,8 @@ def _usages(project: Project) -> Usages:
         note(blind_answers, counts=False)
     for answers in project.assignments.filter(draft__answers__gt={}).values_list("draft__answers", flat=True):
         note(answers, counts=False)
+    for answered in project.sources.values_list("answered", flat=True):
+        for name, options in answered.items():
+            if (variable := codebook.find(name)) and not variable.is_built_in:
+                used[variable.name].ever.update(options)
     return dict(used)

@@ -6,6 +6,7 @@ from slantlab_annotations.projects.models import Project
 from slantlab_annotations.versions.models import ModelVersion
 from slantlab_ml.codebook.variables import Codebook, Variable
 from slantlab_ml.generic.card import FEWEST_ARTICLES, Check
+from slantlab_ml.languages import is_english
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,9 @@ class Learning:
 def learning_of(project: Project) -> list[Learning]:
     codebook = project.codebook
     serving = project.versions.filter(serving=True).first()
-    newest = project.versions.filter(is_starter=False).order_by("number").last()
+    newest = project.versions.filter(is_starter=False, english=is_english(codebook.language)).order_by("number").last()
     found = []
-    for variable in codebook.learnable:
+    for variable in codebook.learnable if is_english(codebook.language) else codebook.answerable:
         answered = project.variable_outcomes.filter(variable=variable.name, judged__gt=0, article__withdrawn=False)
         served, latest = (_check_in(version, variable, codebook) for version in (serving, newest))
         suggests = bool(served and served.passed)

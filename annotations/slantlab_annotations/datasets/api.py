@@ -118,7 +118,7 @@ def browsed(access: Access, query: Browsing) -> tuple[QuerySet[Article], tuple[s
     if key == "id":
         return articles, (query.order,)
     if key == "score":
-        articles = articles.filter(prediction__project=access.project)
+        articles = articles.filter(prediction__project=access.project, prediction__rate__isnull=False)
     sign = query.order.removesuffix(key)
     return articles.annotate(position=_ORDERS[key]), (f"{sign}position", f"{sign}id")
 
@@ -135,7 +135,7 @@ def list_articles(access: Access, query: Browsing) -> Page[ArticleSummary]:
         if row.pk in held:
             return ArticleSummary(row.pk, "An article that you are labelling", "", None, "", row.size, yours=True)
         made = ArticleSummary(row.pk, row.title or vars(row)["opening"], row.source, row.date, row.part, row.size)
-        if prediction := getattr(row, "prediction", None):
+        if (prediction := getattr(row, "prediction", None)) and prediction.rate is not None:
             made.flagged, made.score = prediction.flagged, round(prediction.rate, 4)
         if outcome := getattr(row, "outcome", None):
             made.people = outcome.people

@@ -14,6 +14,7 @@ from slantlab_annotations.labelling.models import COUNTED, Annotation, Ticket
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_annotations.predictions.packing import unpack
 from slantlab_annotations.projects.access import Access
+from slantlab_annotations.suggestions.storing import suggestions_on
 from slantlab_ml.codebook.answers import prediction_as_named_now
 from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Document
@@ -43,8 +44,11 @@ def documents_of(
             document.prediction = made and prediction_as_named_now(made, codebook)
         document.inclusion_probability = chances.get(article.pk) or carried.inclusion_probability
         documents.append(document)
+    by_key = dict(zip(keys, documents, strict=True))
+    for key, by_source in suggestions_on(by_key if predictions else {}, codebook).items():
+        by_key[key].suggestions = by_source
     if shown_to:
-        withhold_unrevealed(shown_to, dict(zip(keys, documents, strict=True)))
+        withhold_unrevealed(shown_to, by_key)
     return documents
 
 

@@ -24,7 +24,7 @@ from slantlab_ml.errors import SlantlabError
 
 
 class Export(Filters, kw_only=True):
-    format: Literal["jsonl", "csv", "articles-csv", "parquet", "maven-ere", "label-studio"] = "jsonl"
+    format: Literal["jsonl", "csv", "articles-csv", "parquet", "maven-ere", "label-studio", "graphml"] = "jsonl"
     annotators: Literal["pseudonyms", "names", "none"] = "pseudonyms"  # "none" leaves only the resolved labels
     text: bool = True
 
@@ -37,7 +37,8 @@ class Holdings:
     answered: list[int] = field(default_factory=list)
 
     def note(self, article: Article, document: Document) -> None:
-        if document.prediction or any(made.suggested or made.suggested_answers for made in document.annotations):
+        kept_with_labels = any(made.suggested or made.suggested_answers for made in document.annotations)
+        if document.prediction or document.suggestions or kept_with_labels:
             self.scored.append(article.pk)
         if document.labels:
             self.answered.append(article.pk)
@@ -68,6 +69,7 @@ def exported(
         f"Version {guidelines.version}\n\n{guidelines.text}",
         project.codebook,
         work := Contents(project.codebook),
+        {source.described: source.prompt for source in project.sources.order_by("id")},
     )
     members = project.annotations.exclude(user=None).values_list("author", "user__username").distinct()
     names = (

@@ -12,6 +12,8 @@ import msgspec
 from django.core.files import File
 from django.db import transaction
 from django.db.models import BigIntegerField, Exists, Func, OuterRef, Q, QuerySet
+from msgspec import UNSET
+from msgspec.structs import replace
 
 from slantlab_annotations.articles.columns import in_use
 from slantlab_annotations.articles.models import Article
@@ -26,9 +28,14 @@ from slantlab_annotations.labelling.exposure import blindness_at_stake, reveal
 from slantlab_annotations.labelling.models import Selection
 from slantlab_annotations.projects.access import Access
 from slantlab_annotations.projects.models import Project
+from slantlab_annotations.suggestions.models import Suggestion
+from slantlab_annotations.suggestions.storing import suggestions_on
+from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.progress import Progress
+
+MOST_TAUGHT = 2000  # articles that a version learns from machines alone
 
 
 def write_snapshot(job: Job, progress: Progress) -> str:
@@ -90,7 +97,14 @@ def _listed(snapshot: Snapshot, column: str) -> QuerySet[Any, int]:
 def for_training(project: Project) -> QuerySet[Article]:
     """Neither the test part, nor the random sample and its near-duplicates, which findings need unseen."""
     sampled = project.tickets.filter(selected_by=Selection.SAMPLE, article__group=OuterRef("group"))
-    return in_use(project).filter(~Exists(sampled), outcome__isnull=False, part__in=["train", "dev"])
+    articles = in_use(project).filter(~Exists(sampled))
+    wanted = Q(outcome__isnull=False, part__in=["train", "dev"])
+    if teachers := project.sources.filter(teaching_weight__gt=0):
+        answered = Exists(Suggestion.objects.filter(article=OuterRef("pk"), source__in=teachers))
+        # People's samples are drawn from the other end.
+        taught = articles.filter(answered, part="train").order_by("-lot")[:MOST_TAUGHT]
+        wanted |= Q(pk__in=list(taught.values_list("pk", flat=True)))
+    return articles.filter(wanted)
 
 
 def take_training_set(project: Project) -> Snapshot:
@@ -98,8 +112,11 @@ def take_training_set(project: Project) -> Snapshot:
     with tempfile.TemporaryFile() as content:
         count, holdings = 0, Holdings()
         with one_moment():
+            weights = dict(project.sources.filter(teaching_weight__gt=0).values_list("name", "teaching_weight"))
             for article, document in to_learn_from(for_training(project), project.codebook):
                 document.story = str(article.group)
+                if weights and article.part == "train":
+                    _add_teachers(article, document, weights, project.codebook)
                 holdings.note(article, document)
                 count += bool(content.write(json_line(document)))
         checksum = _checksum(content)
@@ -110,6 +127,11 @@ def take_training_set(project: Project) -> Snapshot:
             answered=holdings.answered,
             file=File(content, f"{project.pk}/{checksum[:24]}.jsonl"),
         )
+
+
+def _add_teachers(article: Article, document: Document, weights: dict[str, float], codebook: Codebook) -> None:
+    found = suggestions_on({article.pk: document}, codebook, Q(source__name__in=list(weights))).get(article.pk, {})
+    document.suggestions = {name: replace(made, weight=weights[name]) for name, made in found.items()} or UNSET
 
 
 def read_training_set(snapshot: Snapshot) -> list[Document]:

@@ -11,6 +11,8 @@ from slantlab_annotations.labelling.models import CheckAnswer
 from slantlab_annotations.projects.access import ANNOTATE, Access, allow
 from slantlab_annotations.workbench.work import for_annotator, title_for_annotator
 from slantlab_ml.document import Document, Span
+from slantlab_ml.languages import is_english
+from slantlab_ml.manifest import NO_PAPERS_HEADS
 from slantlab_ml.study.masking import for_display
 
 
@@ -51,6 +53,8 @@ def next_check(access: Access) -> NextCheck:
     project = access.project
     if not project.codebook.asks("events"):
         raise ConflictError("This project does not review the event graph. An admin can switch that on.")
+    if not is_english(project.codebook.language):
+        raise ConflictError(NO_PAPERS_HEADS)
     given = queue.next_check(project, access.user)
     answered = access.user.check_answers.filter(ANSWERED, edge_check__project=project).count()
     return NextCheck(_check(access, given) if given else None, not given and queue.is_choosing(project), answered)

@@ -45,14 +45,16 @@ def _add_checks(article: Article, for_round: Round | None, room: int | None) -> 
     # torch, which the web process must not load
     import numpy as np
 
+    from slantlab_ml.bundle import why_silent, with_papers_heads
     from slantlab_ml.events.predict import extract
     from slantlab_ml.select.edge_questions import candidates, to_score, to_teach
 
-    project, (_, bundle) = article.project, load_serving(article.project)
+    project, document = article.project, article.document()
+    bundle = with_papers_heads(load_serving(project)[1])
     # It is marked first, so that an article that kills its worker is passed over.
-    if not CheckedArticle.objects.get_or_create(article=article)[1]:
+    if not CheckedArticle.objects.get_or_create(article=article)[1] or why_silent(document):
         return
-    pairs = candidates(bundle.extractor, extract(bundle.extractor, bundle.encoder.read(article.document().content())))
+    pairs = candidates(bundle.extractor, extract(bundle.extractor, bundle.encoder.read(document.content())))
     questions = to_score(pairs, np.random.default_rng()) if article.part in HELD_OUT else to_teach(pairs)
     settings = project.settings
     people = min(settings.overlap, for_round.members.count()) if for_round else settings.overlap

@@ -14,6 +14,7 @@ from slantlab_annotations.projects.access import ANNOTATE, READ_DATA, Access, al
 from slantlab_annotations.versions.store import serving_version
 from slantlab_annotations.workbench.work import for_annotator, own_assignment
 from slantlab_ml.document import Document
+from slantlab_ml.errors import SlantlabError
 from slantlab_ml.explain.explanation import Explanation
 
 
@@ -48,6 +49,8 @@ def explain_assignment(access: Access, key: int, body: Question) -> Answer:
     assignment = own_assignment(access, key)
     if assignment.blind or not assignment.version:
         raise PermissionDenied("This article comes without suggestions, and so without explanations.")
+    if (predicted := assignment.predicted) and predicted.source:
+        raise SlantlabError(f"These suggestions come from {predicted.source}, which Slantlab cannot explain.")
     document = assignment.article.document()
     shown = replace(document, text=for_annotator(access.project, document, document.text))
     return _answer(access, look_up(assignment.article, assignment.version, body), shown, body)

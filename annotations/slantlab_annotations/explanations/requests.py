@@ -22,6 +22,7 @@ from slantlab_ml.checks import check_labels
 from slantlab_ml.document import Labels
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.explain.explanation import BIAS, DEFAULT_LEVEL, FEWEST_SAMPLES, MOST_SAMPLES, SAMPLES, SCORES, Level
+from slantlab_ml.manifest import NO_PAPERS_HEADS
 from slantlab_ml.progress import Progress
 
 _FAILURE_STANDS = timedelta(seconds=20)  # after which asking again tries again
@@ -38,6 +39,8 @@ class Question(Input, kw_only=True):
 
 def look_up(article: Article, version: ModelVersion, question: Question) -> StoredExplanation:
     """The stored row, or a new one that is not saved yet."""
+    if not version.english:
+        raise SlantlabError(NO_PAPERS_HEADS)
     if (question.level == BIAS) != (question.sentence is not None):
         raise SlantlabError('A sentence goes with the level "bias", and only with that.')
     if question.sentence is not None and question.sentence not in article.document().content_sentences:
@@ -72,6 +75,7 @@ def ask(access: Access, row: StoredExplanation) -> Job:
 
 def explain(job: Job, progress: Progress) -> str:
     # torch, which the web process must not load
+    from slantlab_ml.bundle import with_papers_heads
     from slantlab_ml.explain.bias import explain_bias, rescore
     from slantlab_ml.explain.leaning import explain_leaning
 
@@ -80,7 +84,7 @@ def explain(job: Job, progress: Progress) -> str:
         return "There was nothing left to explain."
     progress("Loading the model", 0, 1)
     bundle, document, question = (
-        load_bundle(row.version.folder),
+        with_papers_heads(load_bundle(row.version.folder)),
         row.article.document(),
         msgspec.convert(row.question, Question),
     )

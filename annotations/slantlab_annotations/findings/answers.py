@@ -5,25 +5,28 @@ from itertools import groupby
 from statistics import median
 from typing import TYPE_CHECKING, Annotated, Literal
 
+from django.utils.text import get_text_list
 from msgspec import Meta, Struct
 
 from slantlab_annotations.articles.columns import check_column, sizes_by
 from slantlab_annotations.findings.groups import Group, estimates_of, groups_of, labels_lacking
 from slantlab_annotations.findings.methods import methods_of
+from slantlab_annotations.findings.predictors import NOT_ALL_SCORED, Predictor, Predictors
 from slantlab_annotations.findings.quantities import EVERY_VARIABLE, Quantity, quantities_called
-from slantlab_annotations.findings.sample import Sample, sample_of
+from slantlab_annotations.findings.sample import sample_of
 from slantlab_annotations.findings.totals import (
     ALL,
     MOST_GROUPS,
     LabelledArticle,
-    Source,
-    Totals,
     labelled_articles,
     totals_by,
 )
 from slantlab_annotations.http import Input
 from slantlab_annotations.labelling.recounting import check_counted
 from slantlab_annotations.projects.models import Project
+from slantlab_annotations.suggestions.models import Source
+from slantlab_annotations.suggestions.sources import OWN_MODEL
+from slantlab_annotations.versions.models import ModelVersion
 from slantlab_ml.codebook.variables import BIAS
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.study.figure import Figure
@@ -65,6 +68,7 @@ class Findings(Struct):
     model_helps: bool
     what: str = ""
     is_mean: bool = False  # rather than a share
+    predictors: list[str] = []  # the models whose scores narrowed an interval
     parts: list["Findings"] = []  # where several were asked for; these then hold the figures
 
 
@@ -80,7 +84,8 @@ def answer(project: Project, question: Question) -> Findings:
     methods = "\n\n".join(dict.fromkeys(part.methods for part in parts if part.methods))
     variables = {quantity.variable.name for quantity in quantities_in(project, question)}
     title = variables.pop() if len(variables) == 1 else "Every variable"
-    return Findings(title, [], None, methods, any(part.model_helps for part in parts), question.what, parts=parts)
+    predictors = list(dict.fromkeys(name for part in parts for name in part.predictors))
+    return Findings(title, [], None, methods, bool(predictors), question.what, predictors=predictors, parts=parts)
 
 
 def answers(project: Project, question: Question) -> list[Findings]:
@@ -92,11 +97,11 @@ def answers(project: Project, question: Question) -> list[Findings]:
     if len(quantities) * (groups + 1) > MOST_FIGURES:
         raise SlantlabError(f"That would be over {MOST_FIGURES:,} figures. Ask for one variable at a time.")
     version, hours = project.versions.filter(serving=True).first(), _hours_an_article(project)
+    sources = list(project.sources.order_by("id").defer("prompt", "stored_codebook"))
     found: list[Findings] = []
     for _, alike in groupby(quantities, lambda quantity: (quantity.variable.name, quantity.own_voice)):
         own = list(alike)
-        source = Source.of(own[0].variable, own[0].own_voice, version, project.codebook)
-        found += _of_one_variable(project, question, own, source)
+        found += _of_one_variable(project, question, own, version, sources)
     for figure in (figure for part in found for figure in part.figures):
         if hours and figure.more_articles is not None:
             figure.more_hours = round(figure.more_articles * hours, 1)
@@ -104,11 +109,16 @@ def answers(project: Project, question: Question) -> list[Findings]:
 
 
 def _of_one_variable(
-    project: Project, question: Question, quantities: list[Quantity], source: Source
+    project: Project,
+    question: Question,
+    quantities: list[Quantity],
+    version: ModelVersion | None,
+    sources: list[Source],
 ) -> Iterator[Findings]:
-    labelled = labelled_articles(project, question.by, source)
-    sample = sample_of(project, labelled, source.variable)
-    groups = groups_of(totals_by(project, question.by, source), labelled, sample)
+    variable, own_voice = quantities[0].variable, quantities[0].own_voice
+    labelled, totals = labelled_articles(project, question.by, variable, own_voice), totals_by(project, question.by)
+    sample = sample_of(project, labelled, variable)
+    groups = groups_of(totals, labelled, sample)
     corpus_only = question.scope == "corpus"
     by_stratum = sample.measuring and question.by == project.settings.stratify_by
     for group in groups.values():
@@ -117,40 +127,40 @@ def _of_one_variable(
             sample,
             corpus_only=corpus_only,
             is_a_stratum=by_stratum and group.name != ALL,
-            is_conditional=bool(source.variable.asked_if),
+            is_conditional=bool(variable.asked_if),
         )
-    hindrance = _why_the_model_cannot_help(source, groups[ALL].totals, sample)
+    every_predictor = Predictors(project, variable, own_voice, question.by, totals, sample).among(version, sources)
     for quantity in quantities:
-        is_scored = not quantity.weights.keys().isdisjoint(source.outputs.values())
-        no_help = hindrance if is_scored else "the model has not scored every article"
-        estimates = estimates_of(quantity, groups, sample, corpus_only=corpus_only, with_model=not no_help)
-        figures = {
-            name: _finding(group, estimates.get(name), quantity, is_scored, question.margin)
-            for name, group in groups.items()
-        }
-        helped = any(found.power for found in estimates.values())
-        estimated, model = [groups[name] for name in estimates], str(source.version) if helped else None
+        predictors = [own for own in every_predictor if not quantity.weights.keys().isdisjoint(own.options)]
+        estimates = estimates_of(quantity, groups, sample, predictors, corpus_only)
+        figures = [
+            _finding(own, estimates.get(name), quantity, predictors, question.margin) for name, own in groups.items()
+        ]
+        helping = [own for own in predictors if any(own.name in found.powers for found in estimates.values())]
+        estimated, models = [groups[name] for name in estimates], [predictor.described for predictor in helping]
         yield Findings(
             title=quantity.title,
-            figures=list(figures.values()),
-            difference=_difference(question, quantity, estimates, figures),
-            methods=methods_of(project, quantity, groups[ALL], estimated, sample, model, no_help, corpus_only),
-            model_helps=helped,
+            figures=figures,
+            difference=_difference(question, quantity, estimates, dict(zip(groups, figures, strict=True))),
+            methods=methods_of(
+                project, quantity, groups[ALL], estimated, sample, models, _why_none_helps(predictors), corpus_only
+            ),
+            model_helps=bool(helping),
             what=quantity.what,
             is_mean=bool(quantity.scale),
+            predictors=[predictor.name for predictor in helping],
         )
 
 
-def _why_the_model_cannot_help(source: Source, corpus: Totals, sample: Sample) -> str | None:
-    failed = source.version.attempts.exclude(failure="").count() if source.version else 0
-    if corpus.analysed + failed < corpus.articles:
-        return "the model has not scored every article"
-    if any(article.learnt for article in sample.drawn):
-        return "the model was trained on some of the sampled articles"
-    return None
+def _why_none_helps(predictors: list[Predictor]) -> str | None:
+    """`None` if one could have."""
+    hindrances = [predictor.hindrance for predictor in predictors if predictor.hindrance]
+    return None if len(hindrances) < len(predictors) else get_text_list(hindrances, "and") or NOT_ALL_SCORED
 
 
-def _finding(group: Group, found: "Estimate | None", quantity: Quantity, is_scored: bool, margin: float) -> Finding:
+def _finding(
+    group: Group, found: "Estimate | None", quantity: Quantity, predictors: list[Predictor], margin: float
+) -> Finding:
     """The best of: an estimate, people's labels on half the group, the model's scores, and a pilot's labels."""
     totals = group.totals
     figure = Finding(EVERYTHING, group.drawn + group.certain, corpus_articles=totals.articles)
@@ -166,6 +176,7 @@ def _finding(group: Group, found: "Estimate | None", quantity: Quantity, is_scor
         return figure
 
     figure.note, figure.more_articles = _why_no_interval(group)
+    scoring = [own for own in predictors if group.name in own.by_group and own.by_group[group.name].size]
     first_look = [article for article in group.blind if article.by_chance and article.size]
     if any(article.size for article in group.labelled) and 2 * len(group.labelled) >= totals.articles:
         figure.basis, figure.articles = "people", len(group.blind)
@@ -174,10 +185,12 @@ def _finding(group: Group, found: "Estimate | None", quantity: Quantity, is_scor
         extent = f"{len(group.labelled):,} of {totals.articles:,} articles"
         extent += f", {not_blind:,} of them not labelled blind" if not_blind else ""
         figure.note = f"People's labels on {extent}. {figure.note}"
-    elif totals.analysed and is_scored and not quantity.variable.asked_if:  # a head also scores where nobody is asked
+    elif scoring and not quantity.variable.asked_if:  # a model also scores where nobody is asked
+        best = max(scoring, key=lambda predictor: predictor.by_group[group.name].articles)
+        scores, whose = best.by_group[group.name], "the model" if best.name == OWN_MODEL else best.name
         figure.basis = "model"
-        figure.value = quantity.in_its_units(quantity.of(totals.scores) / totals.analysed_size)
-        figure.note = f"Unvalidated: the model alone, on {totals.analysed:,} articles. {figure.note}"
+        figure.value = quantity.in_its_units(quantity.of(scores.options) / scores.size)
+        figure.note = f"Unvalidated: {whose} alone, on {scores.articles:,} articles. {figure.note}"
     elif len(first_look) >= _FEWEST_FOR_A_LOOK:
         figure.basis, figure.articles, figure.value = "people", len(first_look), _as_labelled(quantity, first_look)
         figure.note = f"A first look, at {len(first_look):,} articles that the model did not choose. {figure.note}"

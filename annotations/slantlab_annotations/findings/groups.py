@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from slantlab_annotations.findings.predictors import Predictor, Scores
 from slantlab_annotations.findings.quantities import Quantity
 from slantlab_annotations.findings.sample import Sample
 from slantlab_annotations.findings.totals import ALL, LabelledArticle, Totals
@@ -81,17 +82,17 @@ def labels_lacking(group: Group, sample: Sample, *, corpus_only: bool, is_a_stra
 
 
 def estimates_of(
-    quantity: Quantity, groups: dict[str, Group], sample: Sample, *, corpus_only: bool, with_model: bool
+    quantity: Quantity, groups: dict[str, Group], sample: Sample, predictors: Sequence[Predictor], corpus_only: bool
 ) -> dict[str, "Estimate"]:
     """For those of the groups that have what an interval takes."""
     ready = [group for group in groups.values() if not group.lacking and not group.is_beyond_the_sample]
     found: dict[str, Estimate] = {}
     if complete := [group for group in ready if group.is_census]:
         everything = groups[ALL].blind
-        found |= _estimates(quantity, complete, everything, _design([], everything, sample, corpus_only), False)
+        found |= _estimates(quantity, complete, everything, _design([], everything, sample, corpus_only), [])
     if sampled := [group for group in ready if not group.is_census]:
         design = _design(sample.drawn, sample.certain, sample, corpus_only)
-        found |= _estimates(quantity, sampled, [*sample.drawn, *sample.certain], design, with_model)
+        found |= _estimates(quantity, sampled, [*sample.drawn, *sample.certain], design, predictors)
     return found
 
 
@@ -118,20 +119,32 @@ def _design(
 
 
 def _estimates(
-    quantity: Quantity, groups: list[Group], articles: list[LabelledArticle], design: "Design", with_model: bool
+    quantity: Quantity,
+    groups: list[Group],
+    articles: list[LabelledArticle],
+    design: "Design",
+    predictors: Sequence[Predictor],
 ) -> dict[str, "Estimate"]:
     import numpy as np
 
     from slantlab_ml.study import estimates
 
     names = np.array([article.group for article in articles], dtype=object)
-    rows = [(quantity.of(one.votes), quantity.of(one.scores), one.size, one.scored_size) for one in articles]
-    labels, scores, sizes, scored_sizes = np.array(rows, dtype=float).T
+    labels, sizes = np.array([(quantity.of(article.votes), article.size) for article in articles], dtype=float).T
+    scored = {}
+    for predictor in predictors:
+        rows = (predictor.by_article.get(article.key, Scores()) for article in articles)
+        scored[predictor.name] = np.array([(quantity.of(row.options), row.size) for row in rows], dtype=float).T
+
+    def for_the_group(predictor: Predictor, group: Group) -> estimates.Predictor:
+        corpus = predictor.by_group[group.name]
+        scores, scored_sizes = scored[predictor.name]
+        return estimates.Predictor(predictor.name, scores, scored_sizes, quantity.of(corpus.options) / corpus.size)
+
     found = {}
     for group in groups:
         members = (names == group.name) | (group.name == ALL)
         if sizes[members].any():  # people may have found nothing that the question applies to
-            score = quantity.of(group.totals.scores) if with_model else None
-            corpus = estimates.Group(members, group.totals.size, score)
-            found[group.name] = estimates.estimate(design, labels, scores, sizes, corpus, scored_sizes)
+            usable = [for_the_group(own, group) for own in predictors if own.can_sharpen(group.name, group.totals)]
+            found[group.name] = estimates.estimate(design, labels, sizes, members, usable)
     return found

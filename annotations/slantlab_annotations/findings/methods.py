@@ -26,7 +26,7 @@ def methods_of(
     corpus: Group,
     estimated: list[Group],
     sample: Sample,
-    model: str | None,
+    models: list[str],
     no_help: str | None,
     corpus_only: bool,
 ) -> str:
@@ -42,10 +42,10 @@ def methods_of(
     elif any(group.is_census for group in estimated):
         parts.append("A group whose every article was labelled blind, or came labelled, rests on those labels alone.")
     parts.append(_RULINGS)
-    if model:
+    if models:
         parts.append(
-            f"The scores of a classifier (Slantlab, {model}) that was not trained on the sample sharpen the estimates, "
-            "by prediction-powered inference with power tuning (Angelopoulos et al., 2023)."
+            f"The scores of {get_text_list(models, 'and of')} sharpen the estimates, by prediction-powered inference "
+            "with power tuning (Angelopoulos et al., 2023). No model's answer counts as a label."
         )
     elif sampled and no_help:
         parts.append(f"The estimates rest on the labels alone, since {no_help}.")

@@ -13,6 +13,7 @@ from slantlab_annotations.formats.text import text_of
 from slantlab_ml.codebook.checks import LARGEST_CODEBOOK
 from slantlab_ml.codebook.variables import Codebook, Variable
 from slantlab_ml.errors import SlantlabError
+from slantlab_ml.languages import code_for
 
 FILE = "codebook.yaml"
 _TEMPLATES = Path(__file__).with_name("codebook_templates.yaml")
@@ -87,6 +88,8 @@ def _in_full(value: Any, key: str = "") -> Any:
         return [value]
     if key == "asked_if" and isinstance(value, dict):
         return {name: [own] if isinstance(own, str) else own for name, own in value.items()}
+    if key == "language" and isinstance(value, str):
+        return code_for(value)
     if key in ("unit", "kind", "retired", "bias", "leaning", "events") and isinstance(value, str):
         return _TRUTHS.get(value.lower(), value.lower())
     if isinstance(value, list):

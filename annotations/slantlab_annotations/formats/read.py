@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from slantlab_annotations.formats import archives, peers
 from slantlab_annotations.formats.answer_columns import answer_in, fields_of, match_variables
 from slantlab_annotations.formats.dates import day_comes_first, is_missing
+from slantlab_annotations.formats.machine_annotators import predicted_by, set_machines_apart
 from slantlab_annotations.formats.parsers import PARSERS
 from slantlab_annotations.formats.peers import brat
 from slantlab_annotations.formats.peers.label_studio import PREDICTIONS
@@ -70,6 +71,9 @@ def read_placed(paths: Iterable[tuple[Path, str]], reading: Reading) -> Placed:
             f"{count:,} {kind} ({reading.notes.examples[kind][0]})" for kind, count in reading.notes.counts.items()
         ]
         raise SlantlabError(f"No articles were found: {'; '.join(reasons) or 'Slantlab reads ' + KINDS}.")
+    for annotator in reading.choices.annotators.keys() - reading.annotators.keys():
+        met = ", ".join(reading.annotators) or "none"
+        raise SlantlabError(f"No file has an annotator called {annotator!r}. They have: {met}.")
     for column in filter(None, reading.choices.columns.values()):
         if squashed(column) not in map(squashed, reading.columns):
             raise SlantlabError(f"No file has a column called {column!r}. They have: {', '.join(reading.columns)}.")
@@ -155,13 +159,13 @@ def _document(
     record: Record, place: str, name: str, reading: Reading, day_first: Callable[[], bool | None]
 ) -> Document:
     if "text" not in (fields := match_fields(record, reading.choices)):
-        raise NoTextError(place, record)
+        raise NoTextError(place, record, reading.choices)
     if len(reading.columns) < 200:
         reading.columns.update(storable(column) for column in record if column[:1] != "\0")
     codebook = reading.codebook or NO_VARIABLES
     columns = match_variables(record, reading.choices, codebook)
     rest = {name: value for name, value in record.items() if name not in columns.values()} if columns else record
-    document, place = with_sentences(to_document(rest, fields, day_first)), f"{name}, {place}"
+    document, place = with_sentences(to_document(rest, fields, day_first), codebook.language), f"{name}, {place}"
     for field, column in columns.items():
         if answer := answer_in(storable(record[column]), fields_of(codebook)[field], len(document.sentences)):
             document.labels = replace(document.known, answers=document.known.answers | answer)
@@ -170,12 +174,14 @@ def _document(
         made.annotator, made.leaning = storable(made.annotator), storable(made.leaning)
         made.answers = storable(made.answers)
         document.annotations += [made] if has_labels(made) else []
-    if record.get(PREDICTIONS):
-        reading.note("prediction set aside", place, "another tool's predictions are not labels")
+    for marks in record.get(PREDICTIONS, ()):
+        predicted = {storable(marks.annotator): predicted_by(marks, document, place, reading)}
+        document.suggestions = (document.suggestions or {}) | predicted
     if not document.date and "date" in fields and not is_missing(record[fields["date"]]):
         reading.note(
             "date not understood", place, f"{storable(str(record[fields['date']]))[:60]!r} stays in the metadata"
         )
     if record.get(SUMMARY_ONLY):
         reading.note("summary only", place, "the feed has only a summary of it")
-    return with_labels(document, reading.codebook)
+    set_machines_apart(with_labels(document, reading.codebook), place, reading)
+    return document

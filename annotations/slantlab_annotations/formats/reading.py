@@ -22,7 +22,9 @@ Kind = Literal[
     "summary only",
     "date not understood",
     "unknown label",
-    "prediction set aside",
+    "another language",
+    "taken for a machine",
+    "no such article",
 ]
 MOST_EXAMPLES = 1000  # of a kind
 
@@ -31,6 +33,8 @@ class Choices(Struct, forbid_unknown_fields=True, omit_defaults=True):
     columns: dict[str, str] = {}  # a field or a variable, and the column that holds it; "" leaves the field empty
     labels: dict[str, str] = {}  # another tool's label, and what it means here
     dates: Literal["day-first", "month-first"] | None = None
+    annotators: dict[str, Literal["person", "machine"]] = {}  # where their names do not tell
+    machine: str = ""  # the files hold this machine's answers for articles that are there already
 
 
 class Notes(Struct):
@@ -50,6 +54,8 @@ class Reading:
     notes: Notes = field(default_factory=Notes)
     listener: Callable[[str], None] | None = None  # told of each note at once
     columns: Counter[str] = field(default_factory=Counter)  # those met so far
+    annotators: dict[str, bool] = field(default_factory=dict)  # those met so far, and whether each is a machine
+    machines: set[str] = field(default_factory=set)  # the annotators that the project knows as machines
     codebook: Codebook | None = None  # without one, `answers` pass as they are
 
     def note(self, kind: Kind, place: str, detail: object) -> None:

@@ -15,10 +15,12 @@ from slantlab_annotations.formats.reading import Choices, NoArticleError, Placed
 from slantlab_ml.checks import LONGEST_TEXT, check_document, check_sentences
 from slantlab_ml.codebook.answers import check_own_variables
 from slantlab_ml.codebook.variables import NO_VARIABLES, Codebook
-from slantlab_ml.document import FIRST_SOURCE, Document, Labels
+from slantlab_ml.document import FIRST_SOURCE, Document, Labels, Suggested
 from slantlab_ml.errors import SlantlabError
+from slantlab_ml.languages import ENGLISH, language_of
 from slantlab_ml.sentences import split_sentences
 from slantlab_ml.study.resolution import resolve
+from slantlab_ml.suggesters.answers import checked_suggestion
 
 DEEPEST_NESTING = 32
 LONGEST_NAME = 500  # of an outlet or a story, which are indexed
@@ -42,10 +44,13 @@ _TRAILS_OFF = re.compile(r"(?:…|\.\.\.|read more|continue reading)\W*$", re.IG
 
 
 class NoTextError(PlacedError):
-    def __init__(self, place: str, names: Iterable[str]) -> None:
+    def __init__(self, place: str, names: Iterable[str], choices: Choices) -> None:
         self.names = [name.strip() for name in names if name.strip() and name[0] != "\0"][:200]
         found = ", ".join(name[:30] for name in self.names[:30])
-        super().__init__(place, f"no field holds the article's text (found: {found}); say which does, or name it text")
+        name = "id" if choices.machine else "text"
+        super().__init__(
+            place, f"no field holds the article's {name} (found: {found}); say which does, or name it {name}"
+        )
 
 
 def match_fields(names: Iterable[str], choices: Choices) -> dict[str, str]:
@@ -61,6 +66,11 @@ def _matched(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dic
     aliases |= {field: [squashed(name), *aliases[field]] if name else [] for field, name in chosen if field in aliases}
     found = {field: [given[key] for key in keys if key in given] for field, keys in aliases.items()}
     return {field: names[0] for field, names in found.items() if names}
+
+
+def names_an_article(fields: dict[str, str], choices: Choices) -> bool:
+    """An article needs its text. For a machine's answers its id will do."""
+    return "text" in fields or bool(choices.machine and "id" in fields)
 
 
 def to_document(record: Record, fields: dict[str, str], day_first: Callable[[], bool | None]) -> Document:
@@ -113,17 +123,18 @@ def _own_fields(rest: Record) -> Record:
 
     own = {name: rest.pop(name) for name in _STRUCTURED if name in rest and ours(name, rest[name])}
     if "sentences" in own:
+        own |= {"suggestions": rest.pop("suggestions")} if isinstance(rest.get("suggestions"), dict) else {}
         own |= {name: rest.pop(name) for name in ("part", "inclusion_probability") if name in rest}
     return {name: value for name, value in own.items() if value is not None}
 
 
-def with_sentences(document: Document) -> Document:
+def with_sentences(document: Document, language: str = ENGLISH) -> Document:
     """Give a document its id and sentences if it came without."""
     document.id = document.id or identity(document)[:12]
     if document.sentences:
         check_sentences(document)
     else:
-        document.sentences = split_sentences(document.text)
+        document.sentences = split_sentences(document.text, language_of(document.text, language))
     if not document.sentences:
         raise SlantlabError(f"article {document.id} has no text")
     return document
@@ -135,8 +146,22 @@ def with_labels(document: Document, codebook: Codebook | None = None) -> Documen
     for labels in filter(None, (document.labels, *document.annotations)):
         if codebook:
             check_own_variables(labels, document, codebook)
+    if codebook and document.suggestions:
+        document.suggestions = _checked_suggestions(document.suggestions, document, codebook)
     document.labels = document.labels or resolve(document.annotations, document, codebook or NO_VARIABLES)
     return document
+
+
+def _checked_suggestions(given: dict[str, Suggested], document: Document, codebook: Codebook) -> dict[str, Suggested]:
+    """The leanings are left as they are: an import may yet give the project their labels."""
+    checked = {}
+    for name, made in given.items():
+        try:
+            checked[name] = checked_suggestion(msgspec.structs.asdict(made) | {"leaning": None}, document, codebook)
+        except SlantlabError as error:
+            raise SlantlabError(f"the suggestions of {name[:60]!r}: {error}") from error
+        checked[name].leaning = made.leaning
+    return checked
 
 
 def identity(document: Document) -> str:

@@ -1,12 +1,12 @@
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from slantlab_annotations.accounts.authentication import for_site_admins
 from slantlab_annotations.formats.reading import Choices
@@ -25,12 +25,15 @@ class HowToRead(Input, kw_only=True):
     columns: dict[str, str] = {}  # a field or variable, and its column: "" for none, "?" for the usual ones
     labels: dict[str, str] = {}  # another tool's label, and what it means here
     dates: Literal["day-first", "month-first"] | None = None
+    annotators: dict[str, Literal["person", "machine"]] = {}  # a machine's answers become suggestions, not votes
+    machine: Annotated[str, Meta(max_length=100)] = ""  # the files are this one's answers for articles that are here
     start: bool = True  # false only keeps the files and the choices, for a preview
 
     @property
     def choices(self) -> Choices:
         columns = {field: column for field, column in self.columns.items() if column != "?"}
-        return Choices(columns, {label: meaning for label, meaning in self.labels.items() if meaning}, self.dates)
+        labels = {label: meaning for label, meaning in self.labels.items() if meaning}
+        return Choices(columns, labels, self.dates, self.annotators, self.machine.strip())
 
 
 class ImportState(Struct):

@@ -9,10 +9,12 @@ from django.db import connection, transaction
 from msgspec import Struct
 
 from slantlab_annotations.articles.models import COPIED, Article, Stage, offsets_of
+from slantlab_annotations.assigning.pool import follow_suggestions
 from slantlab_annotations.formats.read import Placed, read_placed
 from slantlab_annotations.formats.reading import Notes, Reading
 from slantlab_annotations.formats.records import identity, storable
 from slantlab_annotations.imports.models import Import
+from slantlab_annotations.imports.suggestions import store_carried_suggestions, store_suggestion_files
 from slantlab_annotations.indexing.jobs import request_grouping
 from slantlab_annotations.jobs.locks import Lock, hold
 from slantlab_annotations.labelling.changes import changing, keep_codebook
@@ -21,6 +23,7 @@ from slantlab_annotations.labelling.revisions import annotations_in, revise, wit
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.settings import Settings
 from slantlab_annotations.projects.setup import find_or_create_project
+from slantlab_annotations.suggestions.models import SourceKind
 from slantlab_ml.codebook.fields import answers_to
 from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Annotation, Document
@@ -42,6 +45,7 @@ Batch = list[tuple[str, Document]]
 class Report(Struct):
     added: int = 0
     annotations: int = 0
+    suggestions: dict[str, int] = {}  # for each machine, the articles that it answered for
     notes: Notes = msgspec.field(default_factory=Notes)
 
     def __str__(self) -> str:
@@ -49,7 +53,10 @@ class Report(Struct):
             "articles added": self.added,
             "already there": 0,
             "annotations added": self.annotations,
-        } | self.notes.counts
+        }
+        answered = {f"articles answered by {name}": count for name, count in self.suggestions.items()}
+        only_answers = answered and not (self.added or self.annotations or self.notes.counts.get("already there"))
+        counts = ({} if only_answers else counts) | answered | self.notes.counts
         return " ".join(f"{name[0].upper()}{name[1:]}: {count:,}." for name, count in counts.items())
 
 
@@ -74,14 +81,21 @@ def create_demo() -> Project:
 @transaction.atomic
 def store(record: Import, files: Iterable[tuple[Path, str]], reading: Reading, progress: Progress) -> Report:
     project, report, read = record.project, Report(notes=reading.notes), 0
+    if reading.choices.machine:
+        report.suggestions = store_suggestion_files(project, files, reading, progress)
+        record.report, record.checked = msgspec.to_builtins(report), True
+        record.save(update_fields=["report", "checked"])
+        return report
     hold(Lock.ARTICLES, project.pk)  # imports into one project take turns, while annotators go on
     keep_codebook(project)
-    reading.codebook = project.codebook
+    prepare(reading, project)
     leanings = ImportedLeanings(project)
     for batch in _batches(read_placed(files, reading)):
         for _, document in batch:
             leanings.note(document)
         _store_batch(record, batch, report)
+        for name, count in store_carried_suggestions(project, batch, reading).items():
+            report.suggestions[name] = report.suggestions.get(name, 0) + count
         progress("Importing articles", read := read + len(batch), 0)
     leanings.settle()
     record.report, record.checked = msgspec.to_builtins(report), not report.added
@@ -91,9 +105,16 @@ def store(record: Import, files: Iterable[tuple[Path, str]], reading: Reading, p
             cursor.execute(
                 "ANALYZE articles_article (project_id, id, stage, withdrawn, part)"
             )  # or lists are planned blind
+    if report.suggestions:
+        follow_suggestions(project)
     if report.added or report.annotations:
         request_grouping(project)
     return report
+
+
+def prepare(reading: Reading, project: Project) -> None:
+    reading.codebook = project.codebook
+    reading.machines = set(project.sources.filter(kind=SourceKind.ANNOTATOR).values_list("name", flat=True))
 
 
 def _batches(documents: Placed) -> Iterator[Batch]:

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from datetime import timedelta
@@ -20,14 +21,17 @@ from slantlab_annotations.formats.peers import brat
 from slantlab_annotations.formats.read import read_placed
 from slantlab_annotations.formats.reading import Choices, Reading
 from slantlab_annotations.formats.records import match_fields, storable
+from slantlab_annotations.formats.suggestion_files import read_suggestions
 from slantlab_annotations.http import BusyError
-from slantlab_annotations.imports.importing import Report, store
+from slantlab_annotations.imports.importing import Report, prepare, store
 from slantlab_annotations.imports.models import Import
+from slantlab_annotations.imports.suggestions import matching
 from slantlab_annotations.jobs import runner
 from slantlab_annotations.jobs.models import ACTIVE, Job
 from slantlab_annotations.projects.models import Project
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.progress import Progress
+from slantlab_ml.suggesters.answers import by_variable
 
 KEPT_FOR = timedelta(days=2)
 MOST_WAITING = 50
@@ -52,6 +56,8 @@ class Preview(Struct):
     unknown_labels: dict[str, int]
     counts: dict[str, int]  # of the rows with a note
     problem: str | None
+    annotators: dict[str, str] = {}  # whether each would count as a "person" or a "machine"
+    answered: dict[str, int] = {}  # in a machine's file: for each variable, the articles with answers
 
 
 def keep_uploads(project: Project, uploads: Sequence["UploadedFile[bytes]"], choices: Choices) -> Import:
@@ -68,7 +74,9 @@ def keep_uploads(project: Project, uploads: Sequence["UploadedFile[bytes]"], cho
 
 def preview(record: Import) -> Preview:
     reading, found, problem = Reading(msgspec.convert(record.choices, Choices)), [], None
-    reading.codebook = record.project.codebook
+    prepare(reading, record.project)
+    if reading.choices.machine:
+        return _preview_of_answers(record, reading)
     try:
         with closing(_files(record)) as files:
             for _, document in islice(read_placed(files, reading), _PREVIEWED):
@@ -79,8 +87,23 @@ def preview(record: Import) -> Preview:
     except SlantlabError as error:
         problem = str(error)
     notes, fields = reading.notes, match_fields(reading.columns, reading.choices)
-    fields = fields | match_variables(reading.columns, reading.choices, reading.codebook)
-    return Preview(found[:_SHOWN], list(reading.columns), fields, notes.unknown_labels, notes.counts, problem)
+    fields = fields | match_variables(reading.columns, reading.choices, record.project.codebook)
+    annotators = {name: "machine" if is_one else "person" for name, is_one in reading.annotators.items()}
+    return Preview(
+        found[:_SHOWN], list(reading.columns), fields, notes.unknown_labels, notes.counts, problem, annotators
+    )
+
+
+def _preview_of_answers(record: Import, reading: Reading) -> Preview:
+    answered, problem = Counter[str](), None
+    try:
+        with closing(_files(record)) as files:
+            for _, given in matching(record.project, islice(read_suggestions(files, reading), _PREVIEWED), reading):
+                answered.update(by_variable(given.suggested).keys())
+    except SlantlabError as error:
+        problem = str(error)
+    notes, fields = reading.notes, reading.choices.columns
+    return Preview([], list(reading.columns), fields, notes.unknown_labels, notes.counts, problem, answered=answered)
 
 
 def import_uploads(job: Job, progress: Progress) -> str:

@@ -21,6 +21,8 @@ class Kind(models.TextChoices):
     RECOUNT = "recount"
     COLUMN = "column", "Answers from a column"
     EDGE_CHECKS = "edge checks"
+    SUGGESTING = "suggesting", "Asking a machine"
+    MARKING = "marking", "Machine or person"
 
 
 class Status(models.TextChoices):
@@ -35,10 +37,10 @@ ACTIVE = Q(status__in=[Status.QUEUED, Status.RUNNING])
 BEHIND_THE_SCENES = (Kind.SELECTION, Kind.EXPLANATION, Kind.REPORT, Kind.EDGE_CHECKS)
 QUEUES = {
     **dict.fromkeys((Kind.EXPLANATION, Kind.SELECTION, Kind.EDGE_CHECKS), "interactive"),
-    Kind.ANALYSIS: "bulk",
+    **dict.fromkeys((Kind.ANALYSIS, Kind.SUGGESTING), "bulk"),
     **dict.fromkeys((Kind.TRAINING, Kind.TEST, Kind.COMPARISON), "training"),
     **dict.fromkeys((Kind.IMPORT, Kind.GROUPING, Kind.SEARCH, Kind.SNAPSHOT, Kind.REPORT), "data"),  # needs no model
-    **dict.fromkeys((Kind.RECOUNT, Kind.COLUMN), "data"),
+    **dict.fromkeys((Kind.RECOUNT, Kind.COLUMN, Kind.MARKING), "data"),
 }
 
 

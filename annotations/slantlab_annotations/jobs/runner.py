@@ -1,5 +1,6 @@
 """Runs a job once, however often its message is delivered."""
 
+import time
 import traceback
 from collections.abc import Callable
 
@@ -10,7 +11,7 @@ from django.utils import timezone
 
 from slantlab_annotations.jobs.models import Job, Status
 from slantlab_annotations.jobs.pulse import Pulse
-from slantlab_annotations.jobs.queue import publish_on_commit
+from slantlab_annotations.jobs.queue import publish_on_commit, requeue_dead
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.progress import Progress, silent
 
@@ -37,6 +38,17 @@ def run_here(job: Job, handler: Handler, watcher: Progress = silent) -> bool:
         run(claimed, handler, watcher)
     job.refresh_from_db()
     return not job.active
+
+
+def run_to_the_end(job: Job, handler: Handler, watcher: Progress) -> str:
+    """Its outcome. A worker may take some of its turns."""
+    while not run_here(job, handler, watcher):
+        watcher(job.stage, job.done, job.total)
+        time.sleep(0.5)
+        requeue_dead()
+    if job.status != Status.SUCCEEDED:
+        raise SlantlabError(job.outcome)
+    return job.outcome
 
 
 def hold_turn(job: Job) -> Job:

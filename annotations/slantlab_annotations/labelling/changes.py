@@ -15,6 +15,7 @@ from slantlab_annotations.labelling.models import COUNTED, Annotation, Candidate
 from slantlab_annotations.labelling.outcomes import outcomes_of
 from slantlab_annotations.predictions.models import Prediction
 from slantlab_annotations.projects.models import Project
+from slantlab_annotations.suggestions.storing import add_up_again
 from slantlab_ml.codebook.variables import Codebook
 
 _DERIVED = [field.name for field in Outcome._meta.fields if field.name not in ("article", "project", "gold")]
@@ -37,6 +38,7 @@ def changing(project: Project, keys: Collection[int], *, sentences: bool = False
             _refresh_sizes(articles)
             Prediction.objects.filter(pk__in=keys).delete()
             Candidate.objects.filter(pk__in=keys).delete()
+            add_up_again(keys, project.codebook)
             project.articles_changed()
         _refresh_outcomes(keys, project.codebook)
         refresh_owed(project, keys)
@@ -63,7 +65,9 @@ def _refresh_outcomes(keys: Collection[int], codebook: Codebook) -> None:
     found = [outcomes_of(article, rows[article.pk], codebook) for article in Article.objects.filter(pk__in=rows)]
     outcomes = [outcome for outcome, _ in found]
     Outcome.objects.bulk_create(outcomes, update_conflicts=True, unique_fields=["article"], update_fields=_DERIVED)
-    VariableOutcome.objects.filter(article__in=rows).delete()
+    if without := [key for key in keys if key not in rows]:  # their only annotator may have been a machine
+        Outcome.objects.filter(pk__in=without).delete()
+    VariableOutcome.objects.filter(article__in=keys).delete()
     VariableOutcome.objects.bulk_create([own for _, by_variable in found for own in by_variable])
     # Labels can arrive in a later file than their article did.
     came_labelled = [outcome.pk for outcome in outcomes if outcome.labelled and outcome.article.stage == Stage.FRESH]

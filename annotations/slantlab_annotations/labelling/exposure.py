@@ -18,6 +18,7 @@ from slantlab_annotations.accounts.models import User
 from slantlab_annotations.articles.models import Article, Stage
 from slantlab_annotations.labelling.models import COUNTED, Annotation, Assignment, Exposure, Outcome, State, Ticket
 from slantlab_annotations.projects.access import Access
+from slantlab_annotations.suggestions.models import Suggestion
 from slantlab_ml import document
 
 MOST_COUNTED = 1000
@@ -27,6 +28,7 @@ _ITS_ANNOTATIONS = Annotation.objects.filter(COUNTED, article=OuterRef("pk"))
 HAS_SCORES = (
     Q(prediction__isnull=False)
     | Q(carried__has_key="prediction")
+    | Q(Exists(Suggestion.objects.filter(article=OuterRef("pk"))))
     | Q(Exists(_ITS_ANNOTATIONS.filter(~Q(content__suggested=[]) | Q(content__suggested_answers__gt={}))))
 )
 
@@ -129,7 +131,7 @@ def withhold_unrevealed(access: Access, documents: dict[int, document.Document])
         if key not in saw_scores and any(made.annotator != own_name for made in shown.annotations):
             shown.annotations, shown.labels = [], None
         if not saw_scores.get(key):
-            shown.prediction = None
+            shown.prediction, shown.suggestions = None, UNSET
             shown.annotations = list(map(_without_flags, shown.annotations))
 
 

@@ -20,6 +20,7 @@ class Selection(models.TextChoices):
     MIXED = "mixed", "The model is unsure about this article, and has seen few like it"
     UNCERTAINTY = "uncertainty", "The model is least sure about this article"
     DISAGREEMENT = "disagreement", "Variants of the model disagree about this article"
+    MACHINES = "machines", "The project's machines disagree about this article"
     RANDOM = "random", "Drawn at random"
     HELD_OUT = "held out"
     SAMPLE = "sample"
@@ -219,7 +220,7 @@ class Annotation(models.Model):
     author = models.TextField()  # a member's pseudonym, or the name in an imported file
     revision = models.PositiveIntegerField(default=1)
     current = models.BooleanField(default=True)
-    counts = models.BooleanField(default=True)  # false for practice and gold checks
+    counts = models.BooleanField(default=True)  # false for practice, gold checks and a machine's answers
     content = models.JSONField()  # a `document.Annotation`
     sentence_offsets = ArrayField(models.IntegerField(), null=True)  # those that it was made on, if they have changed
     carried_over = models.BooleanField(default=False)  # to new sentences by a split or a merge, not by its author

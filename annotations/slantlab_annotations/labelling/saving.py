@@ -193,7 +193,7 @@ def _as_annotation(assignment: Assignment, article: Article, submission: Submiss
         annotator=project.pseudonym(assignment.user_id),
         suggestions_shown=not assignment.blind,
         blind_by_lot=bool(ticket and ticket.by_lot and predicted),
-        suggested_by=predicted.model if predicted else None,
+        suggested_by=(predicted.source or predicted.model) if predicted else None,
         selected_by=assignment.selected_by,
         round=ticket.round.name if ticket and ticket.round else None,
         guidelines=min(submission.guidelines or newest, newest),

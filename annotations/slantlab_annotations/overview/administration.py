@@ -63,6 +63,8 @@ def change_settings(access: Access, body: SettingsChange) -> Settings:
     check_codebook(project.codebook)
     follow_codebook(project, codebook)
     set_schedule(project, new.retrain_schedule)
+    if new.strategy != old.strategy and Selection.MACHINES in (new.strategy, old.strategy):
+        project.candidates.all().delete()  # their disagreement was of the other kind
     if (new.strategy, new.goal) != (old.strategy, old.goal):
         request_selection(project)
     return new

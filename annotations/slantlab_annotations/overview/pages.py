@@ -16,9 +16,10 @@ from slantlab_annotations.jobs.models import ACTIVE, BEHIND_THE_SCENES, Kind
 from slantlab_annotations.jobs.workers import unserved_queues
 from slantlab_annotations.labelling.exposure import HAS_SCORES, answered_by_others, may_label_blind, seen_by
 from slantlab_annotations.labelling.models import FINISHED
+from slantlab_annotations.machines.servers import list_servers
 from slantlab_annotations.maps.story import story_of
 from slantlab_annotations.overview import status
-from slantlab_annotations.overview.reading import answers_in, sentences_of
+from slantlab_annotations.overview.reading import answers_in, said_by_machines, sentences_of
 from slantlab_annotations.predictions.outline import outline
 from slantlab_annotations.projects.access import ENTER, MANAGE, READ_DATA, Access, allow, visible_projects
 from slantlab_annotations.projects.settings import Settings
@@ -26,6 +27,7 @@ from slantlab_annotations.review.adjudication import waiting
 from slantlab_annotations.workbench import api as workbench
 from slantlab_annotations.workbench.comments import unread_threads, visible_threads
 from slantlab_ml.codebook.variables import Codebook
+from slantlab_ml.languages import direction_of, is_english
 
 MOST_MATCHES = 10_000  # matches, so that a common word does not make the page read the whole project
 
@@ -53,6 +55,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @for_site_admins
 def site(request: HttpRequest, query: Paging) -> HttpResponse:
     context = {"status": status.site_status(request), "accounts": User.objects.order_by("username")}
+    context["servers"] = list_servers(request)
     return render(request, "overview/site.html", context | {"page": accounts.site_audit_log(request, query)})
 
 
@@ -147,15 +150,19 @@ def article(access: Access, key: int) -> HttpResponse:
     prediction, story = document.prediction, story_of(document)
     codebook = access.project.codebook
     answers, shows_graph = answers_in(document, codebook), codebook.asks("events") or codebook.asks("bias")
+    machines = said_by_machines(document, codebook)
+    has_reasons = is_english(codebook.language) and not (prediction and prediction.note)
     return access.page(
         "overview/article.html",
         article=row,
         document=document,
-        explainable=not (vars(row)["scores_hidden"] or vars(row)["may_label_blind"]),
+        explainable=has_reasons and not (vars(row)["scores_hidden"] or vars(row)["may_label_blind"]),
+        direction=direction_of(document.text),
         outcome=getattr(row, "outcome", None),
         story=story,
         has_map=shows_graph and bool(story.main or story.key_edges),
-        sentences=sentences_of(document, story.edges if shows_graph else [], answers),
+        sentences=sentences_of(document, story.edges if shows_graph else [], answers, machines),
+        machines=machines.get(None),
         answers=answers.get(None),
         leaning=list((prediction.leaning or {}).items()) if prediction else [],
         tree=outline(prediction.tree, [{"text": document.quote(edu)} for edu in prediction.edus]) if prediction else [],

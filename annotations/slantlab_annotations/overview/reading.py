@@ -9,7 +9,7 @@ from slantlab_annotations.maps.story import Edge
 from slantlab_ml.codebook.answers import not_asked
 from slantlab_ml.codebook.fields import Place, answers_to, predicted_answers, tallies_of
 from slantlab_ml.codebook.kinds import NONE_OF_THESE
-from slantlab_ml.codebook.variables import Codebook, Variable
+from slantlab_ml.codebook.variables import BIASED, Codebook, Variable
 from slantlab_ml.document import Document, Tally
 from slantlab_ml.quotations import quoted_sentences
 
@@ -52,6 +52,7 @@ class Sentence:
     reason: Found | None = None
     edges: list[Edge] = field(default_factory=list)
     answers: list[Answered] = field(default_factory=list)
+    machines: list[str] = field(default_factory=list)
 
     @property
     def votes(self) -> str:
@@ -82,7 +83,25 @@ def answers_in(document: Document, codebook: Codebook) -> dict[Place, list[Answe
     return found
 
 
-def sentences_of(document: Document, edges: list[Edge], answers: dict[Place, list[Answered]]) -> list[Sentence]:
+def said_by_machines(document: Document, codebook: Codebook) -> dict[Place, list[str]]:
+    """For each outside source, its answers in words. On a sentence, only where it finds something."""
+    found = defaultdict(list)
+    for machine, made in (document.suggestions or {}).items():
+        said = defaultdict(list)
+        for variable in codebook.answerable:
+            for place, answer in predicted_answers(variable, made).items():
+                if variable is codebook.bias and answer == BIASED:
+                    said[place].append(f"biased, {made.bias[place or 0]:.0%}")
+                elif variable is not codebook.bias and (place is None or answer != NONE_OF_THESE):
+                    said[place].append(f"{variable.name}: {variable.rules.worded(answer, document.quote)}")
+        for place, answers in said.items():
+            found[place].append(f"{machine} says {'; '.join(answers)}")
+    return found
+
+
+def sentences_of(
+    document: Document, edges: list[Edge], answers: dict[Place, list[Answered]], machines: dict[Place, list[str]]
+) -> list[Sentence]:
     prediction, labels = document.prediction, document.known
     content, quoted = set(document.content_sentences), quoted_sentences(document, labels)
     scores: list[float] = prediction.bias if prediction else []
@@ -107,6 +126,7 @@ def sentences_of(document: Document, edges: list[Edge], answers: dict[Place, lis
             row.reason = Found(_KINDS[reason.type], _DIRECTIONS[reason.polarity], target, document.quote(reason))
     for index, row in enumerate(rows):
         row.answers = answers.get(index, [])
+        row.machines = machines.get(index, [])
     for edge in edges:
         rows[edge.source.sentence].edges.append(edge)
     return rows

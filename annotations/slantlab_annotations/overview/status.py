@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from msgspec import Struct
 
 from slantlab_annotations.accounts.authentication import for_site_admins
-from slantlab_annotations.articles.columns import article_count
+from slantlab_annotations.articles.columns import article_count, proposed_language
 from slantlab_annotations.http import described
 from slantlab_annotations.jobs.models import ACTIVE, QUEUES, Job, Kind, Status
 from slantlab_annotations.jobs.workers import live_workers, unserved_queues
@@ -31,6 +31,8 @@ class ProjectStatus(Struct):
     labelled_by_you: int
     serving_version: int | None
     no_worker_for: list[str]  # queues
+    language: str
+    proposed_language: str | None  # that of most of its articles, if it is another
 
 
 class LiveWorker(Struct):
@@ -77,6 +79,8 @@ def project_status(access: Access) -> ProjectStatus:
         project.assignments.filter(user=access.user, state__in=FINISHED).count(),
         version.number if version else None,
         unserved_queues(),
+        project.codebook.language,
+        proposed_language(project),
     )
 
 

@@ -24,13 +24,13 @@ from slantlab_annotations.projects.summaries import recall, remember
 from slantlab_annotations.versions.models import ModelVersion
 from slantlab_annotations.versions.store import load_serving, serving_version
 from slantlab_ml import document
-from slantlab_ml.codebook.fields import probabilities_of
+from slantlab_ml.codebook.fields import Probabilities, probabilities_of
 from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.progress import Progress
 from slantlab_ml.quotations import quoted_sentences
 
 if TYPE_CHECKING:
-    from slantlab_ml.bundle import Bundle
+    from slantlab_ml.generic.bundle import BaseBundle
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ def unanalysed(version: ModelVersion, articles: QuerySet[Article]) -> QuerySet[A
     )
 
 
-def analyse_article(key: int, version: ModelVersion, bundle: "Bundle") -> bool:
+def analyse_article(key: int, version: ModelVersion, bundle: "BaseBundle") -> bool:
     """False if it is done already, in another worker's hands, or fails."""
     with held(Lock.ANALYSIS, key, wait=False) as ours:
         article = unanalysed(version, Article.objects.filter(pk=key)).first() if ours else None
@@ -112,7 +112,9 @@ def attempted(article: Article, version: ModelVersion, work: Callable[[], object
 
 
 @transaction.atomic
-def store(article: Article, version: ModelVersion, made: document.Prediction, bundle: "Bundle | None" = None) -> None:
+def store(
+    article: Article, version: ModelVersion, made: document.Prediction, bundle: "BaseBundle | None" = None
+) -> None:
     """Nothing is stored if the article's sentences have changed meanwhile."""
     unchanged = Article.objects.filter(
         pk=article.pk, sentence_offsets=article.sentence_offsets, not_content=article.not_content
@@ -120,22 +122,23 @@ def store(article: Article, version: ModelVersion, made: document.Prediction, bu
     if not unchanged.select_for_update(no_key=True).values("pk"):
         return
     read = article.document()
+    variables = Codebook(variables=[card.variable for card in version.own_cards]).everything
+    probabilities = {variable.name: probabilities_of(variable, made) for variable in variables}
     Prediction(
         article=article,
         project_id=article.project_id,
         version=version,
         packed=pack(replace(made, model=str(version))),
-        flagged=sum(made.flags),
-        rate=sum(made.bias) / article.size,
-        totals=_totals(version, made, read),
+        flagged=sum(made.flags) if made.bias else None,
+        rate=sum(made.bias) / article.size if made.bias else None,
+        totals=_totals(version, probabilities, read),
+        silent=[name for name, own in probabilities.items() if not own],
         learnt=bundle.trained_on(read) if bundle else [],
     ).save()
 
 
-def _totals(version: ModelVersion, made: document.Prediction, read: document.Document) -> list[float]:
+def _totals(version: ModelVersion, probabilities: dict[str, Probabilities], read: document.Document) -> list[float]:
     quoted = quoted_sentences(read)
-    variables = Codebook(variables=[card.variable for card in version.cards]).everything
-    probabilities = {variable.name: probabilities_of(variable, made) for variable in variables}
     return [
         sum(
             own.get(output.option, 0.0)

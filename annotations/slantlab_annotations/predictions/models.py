@@ -13,9 +13,10 @@ class Prediction(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="predictions", db_index=False)
     version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="predictions")
     packed = models.BinaryField()
-    flagged = models.PositiveIntegerField()
-    rate = models.FloatField()  # the mean of its sentences' scores
+    flagged = models.PositiveIntegerField(null=True)
+    rate = models.FloatField(null=True)  # the mean of its sentences' scores, if it has any
     totals = ArrayField(models.FloatField())  # for each of the version's `outputs`, the sum of its probabilities
+    silent = ArrayField(models.TextField(), default=list)  # the variables of those outputs that it has no scores for
     learnt = ArrayField(models.TextField())  # the variables whose heads were trained on this very article
 
     class Meta:

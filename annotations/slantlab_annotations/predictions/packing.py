@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from slantlab_ml.document import Prediction, Reason, Relation, Span
 from slantlab_ml.relations import FAMILY_OF, TYPES
@@ -26,6 +26,8 @@ class _Packed(Struct, array_like=True):
     reasons: list[Reason] = []
     answers: dict[str, Any] = {}
     marks: dict[str, Any] = {}
+    note: str = ""
+    source: str = ""
 
 
 def pack(made: Prediction) -> bytes:
@@ -43,6 +45,8 @@ def pack(made: Prediction) -> bytes:
     packed.reasons = made.reasons
     packed.answers = made.answers
     packed.marks = made.marks
+    packed.note = made.note or ""
+    packed.source = made.source or ""
     return msgspec.msgpack.encode(packed)
 
 
@@ -70,4 +74,6 @@ def unpack(value: bytes | memoryview) -> Prediction:
         leaning_note=packed.leaning_note,
         answers=packed.answers,
         marks=packed.marks,
+        note=packed.note or UNSET,
+        source=packed.source or UNSET,
     )

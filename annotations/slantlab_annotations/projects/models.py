@@ -42,6 +42,11 @@ class Project(models.Model):
         return msgspec.convert(self.stored_codebook | from_settings, Codebook)
 
     @property
+    def language(self) -> str:
+        """For templates, which would look in the codebook for a variable of this name."""
+        return self.codebook.language
+
+    @property
     def guidelines_version(self) -> int:
         """The codebook's too."""
         return self.guidelines.values_list("version", flat=True).latest("version")

@@ -55,7 +55,8 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
     ] = False
 
     strategy: Annotated[
-        Literal["mixed", "uncertainty", "disagreement", "random"], _about("Models", "How articles are selected")
+        Literal["mixed", "uncertainty", "disagreement", "machines", "random"],
+        _about("Models", "How articles are selected", "Machines puts those first on which your machines disagree."),
     ] = "mixed"
     retrain_after: Annotated[
         int, Meta(ge=0, le=100_000), _about("Models", "Retrain after so many new annotations", "0 for never.")

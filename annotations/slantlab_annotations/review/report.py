@@ -19,13 +19,15 @@ from slantlab_annotations.labelling.models import Selection
 from slantlab_annotations.projects.access import READ_DATA, Access, allow
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.summaries import recall, remember
+from slantlab_annotations.suggestions.sources import OWN_MODEL
 from slantlab_ml.codebook.fields import content_answers, decided_answers, untouched_in
 from slantlab_ml.codebook.kinds import NONE_OF_THESE
 from slantlab_ml.codebook.variables import Codebook, Variable
-from slantlab_ml.document import HELD_OUT, Annotation, Document
+from slantlab_ml.document import HELD_OUT, Annotation, Document, Suggested
 from slantlab_ml.progress import Progress
 from slantlab_ml.study.compared import Compared
-from slantlab_ml.study.figure import Agreement, Figure, PairAgreement
+from slantlab_ml.study.figure import Agreement, Comparison, Figure, PairAgreement
+from slantlab_ml.suggesters.answers import as_named_now, by_variable, from_prediction, joined
 
 FEWEST_CHECKS = 3  # gold articles
 _SURELY_BIASED, _SURELY_NOT, _MOST_DOUBTED = 0.65, 0.05, 50
@@ -68,6 +70,7 @@ class Report(Struct):
     people: list[Person]
     doubted: list[Doubted]  # labels that the model strongly doubts
     confusions: list[Confusions]
+    comparisons: list[Comparison] = []  # of each machine with people's blind answers
 
 
 class ReportState(Struct):
@@ -94,7 +97,7 @@ def get_report(access: Access) -> ReportState:
 
 
 def write_report(job: Job, progress: Progress) -> str:
-    from slantlab_ml.study import agreement  # SciPy, which the web process does without
+    from slantlab_ml.study import agreement, machines  # SciPy, which the web process does without
 
     project, stamp = job.project, _stamp(job.project)
     codebook = project.codebook
@@ -103,11 +106,16 @@ def write_report(job: Job, progress: Progress) -> str:
     for row in project.annotations.filter(current=True, counts=False):
         checks[row.article_id] += [made for made in [row.unpacked(codebook)] if made.selected_by == Selection.GOLD]
     articles, doubted, marks = list[Compared](), list[Doubted](), defaultdict[str, list[list[bool]]](list)
+    judged = []
+    learnt = dict(project.predictions.filter(article__outcome__isnull=False).values_list("pk", "learnt"))
     for article, document in each_document(
         in_use(project).filter(Q(outcome__people__gt=0) | Q(outcome__labelled=True)), codebook
     ):
         progress("Reading the annotations", len(articles), 0)
         articles.append(Compared.of(document))
+        judged.append(
+            machines.Judged.of(document, _answers_of_machines(document, learnt.get(article.pk), codebook), codebook)
+        )
         doubted = sorted([*doubted, *_doubted(article.pk, document, codebook)], key=lambda d: -abs(d.score - d.biased))[
             :_MOST_DOUBTED
         ]
@@ -130,9 +138,23 @@ def write_report(job: Job, progress: Progress) -> str:
         ],
         doubted,
         [table for variable in variables if (table := _confusions(variable, articles))],
+        machines.comparisons(list(filter(None, judged)), [OWN_MODEL, *_testable_sources(project)], codebook),
     )
     remember(project, "report", stamp, report)
     return f"Reported on {len(articles):,} articles."
+
+
+def _answers_of_machines(document: Document, learnt: list[str] | None, codebook: Codebook) -> dict[str, Suggested]:
+    """The project's model is not judged on what it was trained on. `learnt` is none if it has not read the article."""
+    if not document.prediction or learnt is None:
+        return document.suggestions or {}
+    seen = {variable.name for name in learnt if (variable := codebook.find(name))}
+    parts = by_variable(as_named_now(from_prediction(document.prediction), codebook))
+    return (document.suggestions or {}) | {OWN_MODEL: joined(parts[name] for name in parts.keys() - seen)}
+
+
+def _testable_sources(project: Project) -> list[str]:
+    return list(project.sources.filter(saw_labels=False).order_by("id").values_list("name", flat=True))
 
 
 def _without_blind_work(access: Access, doubted: list[Doubted]) -> list[Doubted]:
@@ -149,7 +171,8 @@ def _without_blind_work(access: Access, doubted: list[Doubted]) -> list[Doubted]
 def _stamp(project: Project) -> str:
     analysed = project.jobs.filter(kind=Kind.ANALYSIS).aggregate(last=Max("finished_at"))["last"]
     annotated = project.annotations.aggregate(last=Max("id"))["last"]
-    return f"{project.revision} {annotated} {analysed} {project.guidelines_version}"
+    sources = list(project.sources.order_by("id").values_list("pk", "revision", "saw_labels"))
+    return f"{project.revision} {annotated} {analysed} {project.guidelines_version} {sources}"
 
 
 def _by_day(project: Project) -> tuple[list[tuple[datetime.date, int]], list[tuple[datetime.date, float]]]:

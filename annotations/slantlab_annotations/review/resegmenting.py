@@ -23,8 +23,8 @@ from slantlab_ml.study.resegmenting import (
     carried_over,
     overlap,
     parts_of,
-    prediction_carried_over,
 )
+from slantlab_ml.suggesters.answers import prediction_on_sentences
 
 
 def resegment(article: Article, sentences: list[Span]) -> None:
@@ -116,7 +116,7 @@ def _move_work(assignment: Assignment, old: Document, sentences: list[Span], sub
             decisions = {name: getattr(labels, name) for name in Decisions.__struct_fields__}
         assignment.draft = msgspec.to_builtins(replace(draft, **decisions))
     if predicted := assignment.predicted:
-        assignment.prediction = pack(prediction_carried_over(predicted, old, sentences, codebook))
+        assignment.prediction = pack(prediction_on_sentences(predicted, old, sentences, codebook))
     assignment.revision += 1  # so that an open page's next save is a conflict
     assignment.writer = ""
     if all_submitted:

@@ -41,6 +41,7 @@ class Version(Struct):
     test_scores: list[Measure] | None
     created_at: datetime
     is_starter: bool = False
+    english: bool = True  # otherwise it is for any other language
     is_base: bool = False  # retraining begins at it
     base: int | None = None  # the starter that it was trained from
     parent: int | None = None  # the one that served while it was trained
@@ -54,6 +55,7 @@ def version_of(row: ModelVersion) -> Version:
     scores, test_scores = msgspec.convert([row.scores, row.test_scores], tuple[list[Measure], list[Measure] | None])
     version = Version(row.number, row.serving, bool(row.folder), row.note, scores, test_scores, row.created_at)
     version.is_starter, version.is_base = row.is_starter, row.is_base
+    version.english = row.english
     if run := getattr(row, "training_run", None):
         version.base = run.base.number
         version.parent, version.job, version.mode = run.parent.number, run.job_id, run.job.options["mode"]

@@ -82,7 +82,11 @@ def train(job: Job, progress: Progress) -> str:
     version = run.version or _fit(run, job, progress)
     job.options["version"] = version.number
     prune(project)
-    return f"Trained {version} from {run.snapshot.articles:,} labelled articles. {version.note}"
+    teachers = list(project.sources.filter(teaching_weight__gt=0).values_list("name", flat=True))
+    articles = (
+        f"articles, answered by people or by {get_text_list(teachers, 'or')}" if teachers else "labelled articles"
+    )
+    return f"Trained {version} from {run.snapshot.articles:,} {articles}. {version.note}"
 
 
 @transaction.atomic
@@ -106,7 +110,7 @@ def prune(project: Project) -> None:
 
 
 def _open(project: Project, mode: Mode, user: User | None) -> tuple[Job, bool]:
-    if not project.outcomes.exists():
+    if not project.outcomes.exists() and not project.sources.filter(teaching_weight__gt=0).exists():
         raise SlantlabError("There is nothing to learn from yet. Label an article, or import labelled ones.")
     return open_job(project, Kind.TRAINING, user, mode=mode)
 
@@ -116,9 +120,10 @@ def _learnt_the_same_questions(version: ModelVersion, project: Project) -> bool:
         return {variable.name: (variable.kind, variable.rules.options) for variable in variables}
 
     has_leanings = project.variable_outcomes.filter(variable=LEANING, judged__gt=0).exists()
-    if has_leanings and set(version.leaning_labels) != set(project.settings.leaning_labels):
+    if version.english and has_leanings and set(version.leaning_labels) != set(project.settings.leaning_labels):
         return False
-    return questions(card.variable for card in version.cards) == questions(project.codebook.learnable)
+    asked = project.codebook.learnable if version.english else project.codebook.answerable
+    return questions(card.variable for card in version.cards) == questions(asked)
 
 
 def _fit(run: TrainingRun, job: Job, progress: Progress) -> ModelVersion:

@@ -23,9 +23,10 @@ class ModelVersion(models.Model):
     number = models.PositiveIntegerField()  # 0 is the starter that the project began with
     is_starter = models.BooleanField(default=False)  # it came with a release
     is_base = models.BooleanField(default=False)  # the starter that retraining begins at
+    english = models.BooleanField(default=True)  # it has the papers' heads; for other languages there are none
     folder = models.TextField()  # in the "models" storage; empty once its weights are gone
     leaning_labels = models.JSONField()
-    stored_cards = models.JSONField(default=list)  # of the heads for the project's own variables
+    stored_cards = models.JSONField(default=list)  # of its generic heads
     scores = models.JSONField(default=list)  # `Measure`s on the development set
     test_scores = models.JSONField(null=True)
     note = models.TextField(default="")  # why it was promoted or not, or why its weights are gone
@@ -47,12 +48,16 @@ class ModelVersion(models.Model):
     def cards(self) -> list[Card]:
         return msgspec.convert(self.stored_cards, list[Card])
 
+    @property
+    def own_cards(self) -> list[Card]:
+        return [card for card in self.cards if not card.variable.is_built_in]
+
     @cached_property
     def outputs(self) -> list[Output]:
         """In the order of its predictions' `totals`."""
         outputs = [Output(BIAS, BIASED), Output(BIAS, BIASED, own_voice=True)]
         outputs += [Output(LEANING, label) for label in self.leaning_labels]
-        for variable in (card.variable for card in self.cards if card.check.passed):
+        for variable in (card.variable for card in self.own_cards if card.check.passed):
             for own_voice in (False, True) if variable.by_sentence else (False,):
                 outputs += [Output(variable.name, option, own_voice) for option in variable.rules.options]
         return outputs

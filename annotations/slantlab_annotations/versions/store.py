@@ -20,10 +20,11 @@ from slantlab_annotations.accounts.models import AuditEntry
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.versions.models import ModelVersion
 from slantlab_ml.errors import SlantlabError
-from slantlab_ml.manifest import MODEL_FILES, STARTER, folder_name, read_manifest
+from slantlab_ml.languages import is_english
+from slantlab_ml.manifest import BLANK_STARTER, MODEL_FILES, STARTER, Manifest, folder_name, read_manifest
 
 if TYPE_CHECKING:
-    from slantlab_ml.bundle import Bundle
+    from slantlab_ml.generic.bundle import BaseBundle
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +43,8 @@ def add_version(project: Project, source: Path, number: int, **fields: object) -
     return project.versions.create(
         number=number,
         folder=folder,
-        leaning_labels=manifest.leaning.settings.labels,
+        english=isinstance(manifest, Manifest),
+        leaning_labels=manifest.leaning_labels,
         stored_cards=msgspec.to_builtins(cards),
         **fields,
     )
@@ -61,10 +63,11 @@ def copy_folder(folder: str, target: Path) -> None:
         ):
             shutil.copyfileobj(stored, copy)
     if _name_of(target) != folder:
-        if _installed_starter() != folder:
+        starter = next((own for own in (STARTER, BLANK_STARTER) if _name_of_unchanging(own) == folder), None)
+        if not starter:
             raise DamagedModelError(f"The model folder {folder} is missing from the model store, or damaged.")
-        _store(STARTER, folder)
-        for file in _files_of(STARTER):
+        _store(starter, folder)
+        for file in _files_of(starter):
             shutil.copyfile(file, target / file.name)
 
 
@@ -81,12 +84,12 @@ def delete_if_unused(folder: str) -> None:
 
 
 @lru_cache(maxsize=2)
-def load_bundle(folder: str) -> "Bundle":
-    from slantlab_ml.bundle import Bundle  # torch, which the web process must not load
+def load_bundle(folder: str) -> "BaseBundle":
+    from slantlab_ml.bundle import load_any  # torch, which the web process must not load
 
     with tempfile.TemporaryDirectory() as scratch:
         copy_folder(folder, Path(scratch))
-        return Bundle.load(Path(scratch))
+        return load_any(Path(scratch))
 
 
 def serving_version(project: Project) -> ModelVersion:
@@ -95,8 +98,9 @@ def serving_version(project: Project) -> ModelVersion:
         return version
     with transaction.atomic():
         project.lock()
+        project.reload_settings()
         return project.versions.filter(serving=True).first() or add_version(
-            project, STARTER, 0, is_starter=True, is_base=True, serving=True, served_at=timezone.now()
+            project, _starter_for(project), 0, is_starter=True, is_base=True, serving=True, served_at=timezone.now()
         )
 
 
@@ -109,7 +113,7 @@ def base_version(project: Project) -> ModelVersion:
 def has_newer_starter(project: Project) -> bool:
     """Whether this release came with a starter that the project lacks."""
     starters = set(project.versions.filter(is_starter=True).values_list("folder", flat=True))
-    return bool(starters) and _installed_starter() not in starters
+    return bool(starters) and _installed_starter(project) not in starters
 
 
 @transaction.atomic
@@ -117,12 +121,12 @@ def starter_version(project: Project, number: int | None) -> ModelVersion:
     """One of the project's starters or, without a number, the installed one, which the project gets if it lacks it."""
     project.lock()
     serving_version(project)
-    starters = project.versions.filter(is_starter=True)
+    starters = project.versions.filter(is_starter=True, english=is_english(project.codebook.language))
     if number is None:
-        known = starters.filter(folder=_installed_starter()).first()
-        return known or add_version(project, STARTER, next_number(project), is_starter=True)
+        known = starters.filter(folder=_installed_starter(project)).first()
+        return known or add_version(project, _starter_for(project), next_number(project), is_starter=True)
     if not (version := starters.filter(number=number).first()):
-        raise SlantlabError(f"Version {number} is not one of this project's starters.")
+        raise SlantlabError(f"Version {number} is not one of this project's starters for its language.")
     return version
 
 
@@ -136,15 +140,27 @@ def set_base(project: Project, number: int | None) -> ModelVersion:
     return version
 
 
+def follow_language(project: Project) -> bool:
+    """English and other languages have different models. True if another serves now. Hold the project's lock."""
+    english = is_english(project.codebook.language)
+    if not project.versions.filter(serving=True).exclude(english=english).exists():
+        return False
+    by_last_use = project.versions.filter(english=english).exclude(folder="")
+    by_last_use = by_last_use.order_by(F("served_at").desc(nulls_last=True), "number")
+    base = set_base(project, by_last_use.filter(is_starter=True).values_list("number", flat=True).first())
+    serve(by_last_use.exclude(served_at=None).first() or base)
+    return True
+
+
 def next_number(project: Project) -> int:
     return project.versions.latest("number").number + 1
 
 
-def load_serving(project: Project) -> tuple[ModelVersion, "Bundle"]:
+def load_serving(project: Project) -> tuple[ModelVersion, "BaseBundle"]:
     """If its files are damaged, the version that served before takes over. They stay, in case they can be restored."""
     earlier = project.versions.exclude(folder="").exclude(served_at=None).order_by("-serving", F("served_at").desc())
     serving = serving_version(project)
-    for version in earlier:
+    for version in earlier.filter(english=serving.english):
         try:
             bundle = load_bundle(version.folder)
         except DamagedModelError as error:
@@ -164,13 +180,20 @@ def serve(version: ModelVersion) -> None:
     version.project.lock()
     if not version.project.versions.get(pk=version.pk).folder:
         raise SlantlabError(f"The weights of {version} are no longer kept.")
+    version.project.reload_settings()
+    if version.english != is_english(version.project.codebook.language):
+        raise SlantlabError(f"The {version} is for another language than the codebook's.")
     version.project.versions.filter(serving=True).update(serving=False)
     version.serving, version.served_at = True, timezone.now()
     version.save(update_fields=["serving", "served_at"])
 
 
-def _installed_starter() -> str:
-    return _name_of_unchanging(STARTER)
+def _starter_for(project: Project) -> Path:
+    return STARTER if is_english(project.codebook.language) else BLANK_STARTER
+
+
+def _installed_starter(project: Project) -> str:
+    return _name_of_unchanging(_starter_for(project))
 
 
 def _files_of(source: Path) -> list[Path]:

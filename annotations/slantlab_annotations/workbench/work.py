@@ -17,6 +17,7 @@ from slantlab_ml.codebook.fields import as_values, predicted_answers
 from slantlab_ml.codebook.variables import Codebook, Variable
 from slantlab_ml.document import Document, Prediction, Span
 from slantlab_ml.events.key_relations import shown_first
+from slantlab_ml.languages import direction_of
 from slantlab_ml.quotations import quoted_sentences
 from slantlab_ml.select.doubt import doubtful_sentences, edges_to_check
 from slantlab_ml.study.masking import for_display, mask_outlet
@@ -43,6 +44,8 @@ class Work(Saved):
     title: str
     text: str
     source: str | None
+    language: str
+    direction: str  # "ltr" or "rtl"
     sentences: list[Span]
     not_content: list[int]
     quoted: list[bool]
@@ -57,6 +60,7 @@ class Work(Saved):
     why: str
     seen_elsewhere: bool  # it was meant to be blind, but you have been shown its scores or others' answers
     prediction: Prediction | None
+    silence: str  # why the model has nothing to say of it, if that is so
     suggested_answers: dict[str, Any]
     doubtful: list[int]
     edges_to_check: list[int]
@@ -103,6 +107,8 @@ def work_of(assignment: Assignment, unread: int) -> Work:
         title=title_for_annotator(project, article, article.title),
         text=for_annotator(project, article, article.text),
         source=article.source if settings.show_outlet else None,
+        language=project.codebook.language,
+        direction=direction_of(article.text),
         sentences=article.sentences,
         not_content=sorted(set(range(len(article.sentences))) - set(article.content_sentences)),
         quoted=quoted_sentences(article),
@@ -117,6 +123,7 @@ def work_of(assignment: Assignment, unread: int) -> Work:
         why=Selection(assignment.selected_by).label if told else "",
         seen_elsewhere=assignment.blind and has_seen(assignment),
         prediction=shown,
+        silence=_silence(assignment),
         suggested_answers=_suggested_answers(shown, article, project.codebook) if shown else {},
         doubtful=doubtful_sentences(shown.bias, shown.threshold) if shown and settings.ask_bias else [],
         edges_to_check=edges_to_check(article, shown) if shown else [],
@@ -127,6 +134,11 @@ def work_of(assignment: Assignment, unread: int) -> Work:
         sequence=assignment.sequence,
         unread=unread,
     )
+
+
+def _silence(assignment: Assignment) -> str:
+    predicted = assignment.predicted
+    return (predicted.note or "") if predicted and not predicted.bias and not predicted.answers else ""
 
 
 def _for_the_workbench(made: Prediction, article: Document, codebook: Codebook) -> Prediction:

@@ -5,14 +5,16 @@ from safetensors.torch import load_file
 from slantlab_ml.bias.model import BiasModel
 from slantlab_ml.encoder.module import best_device
 from slantlab_ml.encoder.shared import SharedEncoder
-from slantlab_ml.manifest import STARTER, read_manifest
+from slantlab_ml.manifest import STARTER, Manifest, read_manifest
 
 FILE = "bias-before-basil.safetensors"
 
 
 def before_basil(encoder: SharedEncoder) -> BiasModel | None:
     """`None` unless `encoder` is that of the starter in this release."""
-    card = read_manifest(STARTER).bias
+    manifest = read_manifest(STARTER)
+    assert isinstance(manifest, Manifest)
+    card = manifest.bias
     if encoder.fingerprint != card.encoder_fingerprint:
         return None
     model = BiasModel(encoder, card.settings)

@@ -13,6 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from slantlab_ml.bias.inputs import BiasInput, Floats
 from slantlab_ml.bias.model import BiasModel
 from slantlab_ml.bias.settings import BiasSettings
+from slantlab_ml.codebook.variables import BIAS
 from slantlab_ml.document import Labels
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.encoder.windows import Integers
@@ -46,6 +47,7 @@ class BiasExample:
         biased = np.array([bool(label) for label in known], dtype=np.float32)
         weights = np.array([label is not None for label in known], dtype=np.float32)
         weights[labels.untouched] *= UNTOUCHED_WEIGHT
+        weights *= labels.weight_of(BIAS)
         sentence = passage.tokens.sentence
         in_span = np.zeros(len(passage), dtype=np.float32)
         for first, last in passage.token_ranges(labels.biased_spans):

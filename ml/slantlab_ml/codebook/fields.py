@@ -5,12 +5,13 @@ from typing import Any
 
 from slantlab_ml.codebook.kinds import Marks
 from slantlab_ml.codebook.variables import BIAS, BIASED, LEANING, NOT_BIASED, Variable
-from slantlab_ml.document import Annotation, Document, Labels, Prediction, Provenance, Tally
+from slantlab_ml.document import Annotation, Document, Labels, Prediction, Provenance, Suggested, Tally
 
 NOT_CONTENT = "not content"  # a third answer to bias, which takes the sentence out of every variable
 
 Place = int | None  # a sentence's number, or None for the whole article
 Answers = dict[Place, str]
+Probabilities = dict[Place, dict[str, float]]  # of each option
 
 
 def by_place(variable: Variable, given: Any) -> dict[Place, Any]:
@@ -105,15 +106,30 @@ def put_suggestions(variable: Variable, made: Annotation, answers: Answers, sent
         made.suggested_answers = _with(made.suggested_answers, variable, as_values(variable, answers, sentences))
 
 
-def probabilities_of(variable: Variable, prediction: Prediction) -> dict[Place, dict[str, float]]:
+def probabilities_of(variable: Variable, prediction: Prediction | Suggested) -> Probabilities:
     if variable.name == BIAS:
-        return {index: {BIASED: score, NOT_BIASED: 1 - score} for index, score in enumerate(prediction.bias)}
+        scores = by_place(variable, prediction.bias)
+        return {index: {BIASED: score, NOT_BIASED: 1 - score} for index, score in scores.items()}
     return by_place(variable, prediction.leaning if variable.name == LEANING else prediction.answers.get(variable.name))
 
 
-def predicted_answers(variable: Variable, prediction: Prediction) -> Answers:
+def put_probabilities(variable: Variable, made: Prediction | Suggested, rows: Probabilities, sentences: int) -> None:
+    """A `Prediction` has no gaps in its bias scores, so a sentence that was not read scores zero there."""
     if variable.name == BIAS:
-        return _of_flags(prediction.flags)
+        scores = [rows[index].get(BIASED, 0.0) if index in rows else None for index in range(sentences)]
+        if isinstance(made, Prediction):
+            made.bias = [score or 0.0 for score in scores]
+        else:
+            made.bias = scores
+    elif variable.name == LEANING:
+        made.leaning = rows.get(None)
+    else:
+        made.answers = _with(made.answers, variable, laid_out(variable, rows, sentences))
+
+
+def predicted_answers(variable: Variable, prediction: Prediction | Suggested) -> Answers:
+    if variable.name == BIAS:
+        return _of_flags([None if score is None else score > prediction.threshold for score in prediction.bias])
     rules = variable.rules
     if isinstance(rules, Marks):
         return _of_values(variable, prediction.marks.get(variable.name))

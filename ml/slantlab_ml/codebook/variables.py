@@ -18,6 +18,7 @@ MOST_VARIABLES, MOST_OPTIONS = 50, 100
 
 Name = Annotated[str, Meta(max_length=60)]
 Names = Annotated[list[Name], Meta(max_length=MOST_OPTIONS)]
+LanguageCode = Annotated[str, Meta(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})?$")]
 Prose = Annotated[str, Meta(max_length=1000)]
 
 
@@ -92,7 +93,7 @@ class Variable(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=T
 
 
 class Codebook(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
-    language: Annotated[str, Meta(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})?$")] = "en"
+    language: LanguageCode = "en"
     built_in: dict[Literal["bias", "leaning", "events"], bool] = {}  # which are asked; one left out stays as it is
     leaning_labels: Names = []
     variables: Annotated[list[Variable], Meta(max_length=MOST_VARIABLES)] = []
@@ -140,6 +141,11 @@ class Codebook(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
     def learnable(self) -> list[Variable]:
         """Those of the project's own that get a model."""
         return [variable for variable in self.variables if variable.rules.is_coded and not variable.retired]
+
+    @property
+    def answerable(self) -> list[Variable]:
+        """Those that a machine can be asked, the built-in ones too."""
+        return [variable for variable in self.coded if not variable.retired]
 
     def option_named(self, label: str) -> tuple[Variable, str] | None:
         """From "variable:option". `None` unless it begins with a variable's name; an unknown option is refused."""

@@ -34,7 +34,7 @@ Runs = list[list[Prediction]]  # for each seed, a prediction for each article
 FULL, ALL_POSITIVE = "Full model", "All positive"
 
 # Lei and Huang (2024), on their own folds.
-_PUBLISHED = {
+PUBLISHED = {
     "basil": {
         ALL_POSITIVE: prf(20.34, 100, 33.81),
         "GPT-3.5": prf(32.22, 42.39, 36.61),
@@ -113,7 +113,7 @@ def evaluate_bias(
         flags = [starter.graph_and_bias(starter.encoder.read(document)).flags for document in documents]
         by_story.rows.append(scored("Starter, never trained on this corpus", documents, [flags]))
 
-    quoted = {system: Row(f"{system} (quoted)", published=score) for system, score in _PUBLISHED[corpus].items()}
+    quoted = {system: Row(f"{system} (quoted)", published=score) for system, score in PUBLISHED[corpus].items()}
     notes = ["On these folds every test article shares its story with a training article."]
     try:
         for ours in (

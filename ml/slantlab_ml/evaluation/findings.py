@@ -1,18 +1,19 @@
 """Whether the findings' intervals cover the truth, on corpora and samples drawn again and again from BASIL."""
 
 from collections import defaultdict
-from itertools import combinations
+from itertools import combinations, compress
 from pathlib import Path
 
 import numpy as np
 
 from slantlab_ml.corpora.basil import read_basil
+from slantlab_ml.corpora.model_labelled.bias import basil_ratings
 from slantlab_ml.document import Document
 from slantlab_ml.evaluation.folds import out_of_fold
 from slantlab_ml.evaluation.table import Row, Table
 from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.quotations import quoted_sentences
-from slantlab_ml.study.estimates import Design, Group, Values, difference, estimate
+from slantlab_ml.study.estimates import Design, Predictor, Values, difference, estimate
 
 DRAWS = 4000
 _SKEW = 1.0  # added to the logits of the first outlet's sentences
@@ -48,9 +49,35 @@ def evaluate_findings(root: Path, progress: Progress) -> list[Table]:
         ("A rare option for articles: 150 labelled of 6,000", most_biased, whole, 6000, 50, 0),
         ("A rare option for sentences: 150 labelled of 6,000", flattering, sizes, 6000, 50, 0),
     ]
-    return [
+    tables = [
         Table(f"{title}, {DRAWS:,} draws", simulate(*totals, units, outlets, corpus, labelled, DRAWS, imported))
         for title, totals, units, corpus, labelled, imported in tracked(cases, "Drawing samples", progress)
+    ]
+    return tables + with_an_outside_source(root, documents, fair[1], progress)
+
+
+def with_an_outside_source(root: Path, documents: list[Document], own: Values, progress: Progress) -> list[Table]:
+    """On the articles that a language model has rated, if `root` holds its ratings. `own` are the own model's totals."""
+    if not (ratings := basil_ratings(root)):
+        return []
+    is_rated = np.array([document.id in ratings for document in documents])
+    rated = list(compress(documents, is_rated))
+    labels = np.array([document.known.bias.count(True) for document in rated], float)
+    outlets, sizes = np.array([d.source for d in rated]), np.array([len(d.sentences) for d in rated], float)
+    outside = sizes * [np.mean(ratings[document.id]) for document in rated]
+    both = np.stack([own[is_rated], outside])
+    useless = sizes * np.random.default_rng(0).random((8, len(rated)))
+    cases = [
+        ("The own model on the articles that an outside model rated: 150 labelled of 6,000", both[0], 6000, 50),
+        ("The outside model alone", outside, 6000, 50),
+        ("Both", both, 6000, 50),
+        ("Both, and eight that answer at random", np.concatenate([both, useless]), 6000, 50),
+        ("Both, with 60 labelled of 6,000", both, 6000, 20),
+        (f"Both, on the {len(rated)} articles themselves: 120 labelled", both, None, 40),
+    ]
+    return [
+        Table(f"{title}, {DRAWS:,} draws", simulate(labels, scores, sizes, outlets, corpus, labelled, DRAWS))
+        for title, scores, corpus, labelled in tracked(cases, "Drawing samples with an outside model", progress)
     ]
 
 
@@ -72,7 +99,8 @@ def simulate(
 ) -> list[Row]:
     """A `corpus` of that many articles is drawn afresh each time; without one, the articles are the corpus.
 
-    Its first `imported` articles came labelled, and the sample is drawn from the others.
+    Its first `imported` articles came labelled, and the sample is drawn from the others. `scores` has a row for
+    each predictor, or is one such row.
     """
     names, outlet = np.unique(outlets.astype(str), return_inverse=True)
     groups = {"All": outlet >= 0} | {str(name): outlet == index for index, name in enumerate(names)}
@@ -92,8 +120,11 @@ def simulate(
             found = {}
             for name, inside in groups.items():
                 members = articles[inside[articles]]
-                group = Group(inside[sample], sizes[members].sum(), scores[members].sum() if helped else None)
-                found[name] = estimate(design, labels[sample], scores[sample], sizes[sample], group)
+                predictors = [
+                    Predictor(str(number), own[sample], sizes[sample], own[members].sum() / sizes[members].sum())
+                    for number, own in enumerate(np.atleast_2d(scores) if helped else ())
+                ]
+                found[name] = estimate(design, labels[sample], sizes[sample], inside[sample], predictors)
                 intervals[name, helped].append(found[name].interval)
             for a, b in combinations(names, 2):
                 intervals[f"{a} less {b}", helped].append(difference(found[a], found[b])[1:])

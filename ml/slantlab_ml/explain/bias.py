@@ -10,7 +10,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from slantlab_ml.bias.inputs import BiasInput
-from slantlab_ml.bundle import Bundle
+from slantlab_ml.bundle import Bundle, why_silent
 from slantlab_ml.document import Document, Graph, Labels, Relation, Span
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.errors import SlantlabError
@@ -27,6 +27,8 @@ class Rescorer:
     """One article's bias scores, under the graph that people's corrections leave."""
 
     def __init__(self, bundle: Bundle, document: Document, corrections: Labels) -> None:
+        if why := why_silent(document):
+            raise SlantlabError(why)
         self.model, self.passage = bundle.bias, bundle.encoder.read(document)
         self.extraction = extract(bundle.extractor, self.passage)
         self.graph = corrected(self.extraction.graph, corrections)

@@ -4,7 +4,7 @@ import numpy as np
 from lime.lime_base import LimeBase
 from msgspec.structs import replace
 
-from slantlab_ml.bundle import Bundle
+from slantlab_ml.bundle import Bundle, why_silent
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.explain.explanation import SAMPLES, Explanation
@@ -33,7 +33,7 @@ def explain_leaning(
     result = Explanation(
         level=level, model=bundle.manifest.name, probabilities={}, features=[], samples=samples, seed=seed
     )
-    if note := too_short(document.text):
+    if note := why_silent(document) or too_short(document.text):
         return replace(result, note=note)
     subject, labels = subject_of(bundle, document), bundle.leaning.settings.labels
     result.probabilities = dict(

@@ -15,6 +15,7 @@ class Check(Struct, kw_only=True):
     commonest: str = ""
     commonest_right: float = 0.0
     lead: tuple[float, float] = (0.0, 0.0)  # the 95% interval of the difference
+    balanced: bool = False  # each answer counts alike, however rare
 
     @property
     def passed(self) -> bool:
@@ -34,6 +35,8 @@ class Check(Struct, kw_only=True):
             f"On {self.articles:,} articles that it had not learnt from, it was right {self.right:.0%} of the time. "
             f"Always answering “{self.commonest}” is right {self.commonest_right:.0%} of the time."
         )
+        if self.balanced:
+            scores += " The two answers count alike here, however rare."
         if self.passed:
             return scores
         if needed := self.articles_needed:

@@ -15,12 +15,13 @@ from sklearn.model_selection import GroupKFold
 from slantlab_ml.bias.train import UNTOUCHED_WEIGHT
 from slantlab_ml.codebook.fields import by_place, content_answers, untouched_in
 from slantlab_ml.codebook.kinds import NONE_OF_THESE, SEPARATOR, Marks
-from slantlab_ml.codebook.variables import Variable
+from slantlab_ml.codebook.variables import BIAS, Variable
 from slantlab_ml.document import Document, Span
 from slantlab_ml.generic.card import FEWEST_ARTICLES, Card, Check
 from slantlab_ml.generic.features import Features, Rows, stems_in
 from slantlab_ml.generic.head import BLOCKS, GenericHead, Weights, blended, inputs_of, weighted_words
 from slantlab_ml.manifest import seen_list
+from slantlab_ml.metrics import Score, best_threshold
 
 Article = tuple[Document, Features]  # the features are of its content
 _FOLDS = 5
@@ -38,6 +39,7 @@ class Examples:
     rows: Rows
     chosen: np.ndarray  # [rows, options], 1 for those of the answer
     weights: np.ndarray
+    decided: np.ndarray  # by a person, rather than left as suggested or taught by a machine
     article: np.ndarray
     story: np.ndarray
 
@@ -45,10 +47,10 @@ class Examples:
 def train_generic(variable: Variable, articles: Sequence[Article]) -> GenericHead:
     """From the resolved answers of the articles that have any."""
     labelled = _at_most([article for article in articles if content_answers(variable, article[0])], variable)
-    seen = seen_list(document for document, _ in labelled)
+    seen = seen_list(document for document, _ in labelled if not document.known.is_taught(variable.name))
     examples = _examples(variable, labelled) if labelled else None
-    stories = len(set(examples.story[examples.weights == 1])) if examples else 0
-    checkable = len(set(examples.article[examples.weights == 1])) if examples else 0
+    stories = len(set(examples.story[examples.decided])) if examples else 0
+    checkable = len(set(examples.article[examples.decided])) if examples else 0
     if not examples or checkable < FEWEST_ARTICLES or stories < _FOLDS:
         return GenericHead(Card(variable=variable, check=Check(articles=min(checkable, FEWEST_ARTICLES - 1))), {})
 
@@ -60,7 +62,10 @@ def train_generic(variable: Variable, articles: Sequence[Article]) -> GenericHea
         weights[block], scores = _fit_block(variable, inputs[block], examples, hints)
         held_out.append(scores)
     weights |= _blend(np.stack(held_out), examples, variable.rules.is_exclusive)
-    check = _check(variable, blended(weights, np.stack(held_out), variable.rules.is_exclusive), examples)
+    probabilities = blended(weights, np.stack(held_out), variable.rules.is_exclusive)
+    if variable.name == BIAS:
+        weights["threshold"] = np.array([_threshold(probabilities[:, 0], examples)])
+    check = _check(variable, _said(variable, weights, probabilities), examples)
     if not check.passed:
         return GenericHead(Card(variable=variable, check=check), {})
     if isinstance(variable.rules, Marks):
@@ -72,24 +77,31 @@ def train_generic(variable: Variable, articles: Sequence[Article]) -> GenericHea
 
 
 def _at_most(articles: list[Article], variable: Variable) -> list[Article]:
+    """People's answers are kept before a machine's."""
     sizes = np.array([len(content_answers(variable, document)) for document, _ in articles], dtype=np.int64)
+    is_taught = np.array([document.known.is_taught(variable.name) for document, _ in articles], dtype=np.bool_)
     order = np.random.default_rng(0).permutation(len(articles))
+    order = order[np.argsort(is_taught[order], kind="stable")]
     return [articles[index] for index in sorted(order[sizes[order].cumsum() <= _MOST_ROWS])]
 
 
 def _examples(variable: Variable, articles: Sequence[Article]) -> Examples:
     rules, parts = variable.rules, []
-    chosen, weights, article, story = [], [], [], []
+    chosen, weights, decided, article, story = [], [], [], [], []
     for number, (document, features) in enumerate(articles):
         answers = content_answers(variable, document)
         row_of = {None: 0} | {sentence: row for row, sentence in enumerate(document.content_sentences)}
         parts.append(features.rows(variable.by_sentence)[[row_of[place] for place in answers]])
         untouched = set(untouched_in(variable, document.known))
         chosen += [np.isin(rules.options, rules.options_in(answer)) for answer in answers.values()]
-        weights += [UNTOUCHED_WEIGHT if place in untouched else 1.0 for place in answers]
+        weight, is_taught = document.known.weight_of(variable.name), document.known.is_taught(variable.name)
+        weights += [UNTOUCHED_WEIGHT if place in untouched else weight for place in answers]
+        decided += [place not in untouched and not is_taught for place in answers]
         article += [number] * len(answers)
         story += [document.story or document.wording_digest] * len(answers)
-    return Examples(Rows.joined(parts), np.array(chosen, np.float32), *map(np.array, (weights, article, story)))
+    return Examples(
+        Rows.joined(parts), np.array(chosen, np.float32), *map(np.array, (weights, decided, article, story))
+    )
 
 
 def _scaling(rows: Rows) -> Weights:
@@ -174,20 +186,37 @@ def _blend(scores: np.ndarray, examples: Examples, is_exclusive: bool) -> Weight
     return named(minimize(cost, start, jac=True, bounds=bounds).x)
 
 
-def _check(variable: Variable, probabilities: np.ndarray, examples: Examples) -> Check:
-    """An answer is right if it has just the options that people chose. Suggestions left untouched prove nothing."""
-    decided = examples.weights == 1
-    chosen, probabilities = examples.chosen[decided] > 0, probabilities[decided]
-    is_exclusive = variable.rules.is_exclusive
-    said = (
-        np.eye(chosen.shape[1], dtype=np.bool_)[probabilities.argmax(axis=1)] if is_exclusive else probabilities > 0.5
-    )
+def _threshold(scores: np.ndarray, examples: Examples) -> float:
+    """Half the best F1, as for the papers' bias model."""
+    scores, gold = scores[examples.decided], examples.chosen[examples.decided, 0] > 0
+    best = Score.of(scores > best_threshold(scores, gold, gold.sum()), gold).f1 if gold.any() else 0
+    return min(best / 2, 0.5) or 0.5
+
+
+def _said(variable: Variable, weights: Weights, probabilities: np.ndarray) -> np.ndarray:
+    """[rows, options], true for those that would be suggested."""
+    if variable.name == BIAS:
+        flagged = probabilities[:, 0] > weights["threshold"]
+        return np.column_stack([flagged, ~flagged])
+    if variable.rules.is_exclusive:
+        return np.asarray(np.eye(probabilities.shape[1], dtype=np.bool_)[probabilities.argmax(axis=1)])
+    return probabilities > 0.5
+
+
+def _check(variable: Variable, said: np.ndarray, examples: Examples) -> Check:
+    """An answer is right if it has just the options that people chose. Only people's own decisions prove anything."""
+    decided = examples.decided
+    chosen, said = examples.chosen[decided] > 0, said[decided]
     [(commonest, _)] = Counter(map(tuple, chosen.tolist())).most_common(1)
     right, guessed = (said == chosen).all(axis=1), (chosen == commonest).all(axis=1)
-
+    # Biased sentences are few, and flags that find them are worth having even if "not biased" is right more often.
+    balanced = variable.name == BIAS
+    importance = 1 / np.bincount(guessed)[guessed.astype(np.intp)] if balanced else np.ones(len(right))
+    importance /= importance.mean()
+    right, guessed = importance * right, importance * guessed
     lead = right.mean() - guessed.mean()
     story = np.unique(examples.story[decided], return_inverse=True)[1]
-    by_story = np.bincount(story, right.astype(float) - guessed - lead)
+    by_story = np.bincount(story, right - guessed - lead * importance)
     error = np.sqrt(len(by_story) * by_story.var(ddof=1)) / len(story)
     margin = stdtrit(len(by_story) - 1, 0.975) * error
     names = [option for option, is_chosen in zip(variable.rules.options, commonest, strict=True) if is_chosen]
@@ -197,6 +226,7 @@ def _check(variable: Variable, probabilities: np.ndarray, examples: Examples) ->
         commonest=SEPARATOR.join(names) or NONE_OF_THESE,
         commonest_right=round(float(guessed.mean()), 4),
         lead=(round(float(lead - margin), 4), round(float(lead + margin), 4)),
+        balanced=balanced,
     )
 
 

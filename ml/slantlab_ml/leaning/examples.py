@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from slantlab_ml.codebook.variables import LEANING
 from slantlab_ml.discourse.rules import segment_by_rule
 from slantlab_ml.document import Document, Span
 from slantlab_ml.encoder.windows import Integers
@@ -30,6 +31,7 @@ class LeaningExample:
     outlet: str
     circumstances: tuple[str, str]  # its topic and its year, where known
     strength: float = 1.0  # of its leaning; the linear part aims this high
+    weight: float = 1.0  # less where a machine gave the label
     hearsay: bool = False  # the label is its outlet's, and stands beside labels that came from reading
     unit_labels: Integers | None = None  # for each unit, the index of the label that it speaks for
 
@@ -85,7 +87,8 @@ def leaning_examples(
         passage = lexicon.encoder.read(document) if settings.contextual else None
         units = Units.of(lexicon, document, unit_spans(document, settings, segment), passage)
         circumstances = str(document.meta.get("topic", "")), str(document.date and document.date.year)
-        examples.append(LeaningExample(units, document.known.leaning or "", outlet_of(document), circumstances))
+        label, weight = document.known.leaning or "", document.known.weight_of(LEANING)
+        examples.append(LeaningExample(units, label, outlet_of(document), circumstances, weight=weight))
     return examples
 
 
@@ -101,6 +104,7 @@ def balanced(examples: Sequence[LeaningExample]) -> NDArray[np.float64]:
             np.add.at(totals, (rows, label), weights)
             weights *= (totals.mean(axis=1, keepdims=True) / totals)[rows, label]
         weights /= np.bincount(label, weights)[label]
+    weights *= [example.weight for example in examples]
     return np.asarray(weights / weights.mean())
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from slantlab_ml.bundle import Bundle
 from slantlab_ml.codebook.answers import prediction_as_named_now
 from slantlab_ml.codebook.variables import LEANING, Codebook
 from slantlab_ml.document import Document, Prediction
 from slantlab_ml.evaluation.bootstrap import with_sample
 from slantlab_ml.events.corrections import edges_by_span
+from slantlab_ml.generic.bundle import BaseBundle
 from slantlab_ml.generic.card import Check
 from slantlab_ml.progress import Progress, tracked
 from slantlab_ml.relations import NONE
@@ -28,7 +28,7 @@ _MOST_COMPARED = 40
 class _Analyst:
     """Analyses each article once."""
 
-    bundle: Bundle
+    bundle: BaseBundle
     codebook: Codebook
     progress: Progress
     made: dict[int, Prediction] = field(default_factory=dict)
@@ -47,8 +47,8 @@ class _Analyst:
 
 
 def measure(
-    new: Bundle,
-    serving: Bundle | None,
+    new: BaseBundle,
+    serving: BaseBundle | None,
     held_out: Sequence[Document],
     trained_on: Sequence[Document],
     codebook: Codebook,
@@ -61,6 +61,8 @@ def measure(
     held_out = [as_labelled_blind(document, codebook) for document in held_out]
     measures = []
     for task in tasks_of(codebook):
+        if task.head == "extractor" and not new.suggests(task.head):
+            continue
         rival = theirs if theirs and _are_comparable(task, ours.bundle, theirs.bundle) else None
         deciding = _deciding(task, held_out, ours, rival)
         deciding.head = task.head
@@ -94,9 +96,9 @@ def _changed_edges(documents: Sequence[Document], ours: _Analyst, theirs: _Analy
     return Measure("Edges as before", len(documents), False, of_sameness=True, value=kept, note=note)
 
 
-def _are_comparable(task: Task, new: Bundle, serving: Bundle) -> bool:
-    if task.head == LEANING:
-        return serving.leaning.settings.labels == new.leaning.settings.labels
+def _are_comparable(task: Task, new: BaseBundle, serving: BaseBundle) -> bool:
+    if task.head == LEANING and serving.leaning_labels != new.leaning_labels:
+        return False
     return serving.suggests(task.head)
 
 

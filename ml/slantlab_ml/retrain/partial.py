@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
-from slantlab_ml.bundle import Bundle
 from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Document
+from slantlab_ml.generic.bundle import BaseBundle
 from slantlab_ml.progress import Progress
 from slantlab_ml.retrain.measures import measure
 from slantlab_ml.retrain.tasks import tasks_of
@@ -16,15 +14,15 @@ from slantlab_ml.study.gate import Measure, objections
 
 @dataclass(frozen=True)
 class Partial:
-    bundle: Bundle
+    bundle: BaseBundle
     measures: list[Measure]
     taken: list[str]  # heads of the new version
     kept: list[str]  # heads of the serving one, in place of new ones
 
 
 def passing_part(
-    new: Bundle,
-    serving: Bundle,
+    new: BaseBundle,
+    serving: BaseBundle,
     measures: Sequence[Measure],
     development: Sequence[Document],
     codebook: Codebook,
@@ -37,11 +35,9 @@ def passing_part(
     taken, kept = [head for head in changed if head not in failed], [head for head in changed if head in failed]
     if not (taken and kept):
         return None
-    mixed = serving.on_encoder(new.encoder)
-    mixed.manifest = replace(mixed.manifest, name=new.manifest.name, adapters=new.manifest.adapters)
+    mixed = serving.beside(new)
     still_silent = [name for name in new.variables if not new.suggests(name) and not serving.suggests(name)]
-    units = ["segmenter"] if "leaning" in taken else []  # a leaning model goes with its units
-    for head in (*taken, *still_silent, *units):
+    for head in (*taken, *still_silent):
         mixed.take(head, new)
     # The bias head reads the extractor's graph, and all read the new encoder, so the mixture must pass the gate itself.
     scores = measure(mixed, serving, development, [], codebook, progress)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from slantlab_ml.codebook.variables import BIAS
 from slantlab_ml.document import Document
 
 LEAST_FOR_VALIDATION = 40  # articles labelled without suggestions
@@ -20,18 +21,20 @@ def replaces_starter(documents: Sequence[Document], seen: set[str]) -> bool:
     return 2 * len(seen & {document.wording_digest for document in documents}) > len(seen)
 
 
-def split(documents: Sequence[Document], seen: set[str]) -> Parts:
+def split(documents: Sequence[Document], seen: set[str], variable: str = BIAS) -> Parts:
     """Set an eighth of the stories aside, once there are enough.
 
     A story is eligible only if nobody saw a suggestion for any of its articles, since people lean towards them,
-    and if none is among those `seen` by the model that training starts from.
+    if no machine gave their answers, and if none is among those `seen` by the model that training starts from.
     """
     digests = [document.wording_digest for document in documents]
     stories = [document.story or digest for document, digest in zip(documents, digests, strict=True)]
     swayed = {
         story
         for story, digest, document in zip(stories, digests, documents, strict=True)
-        if digest in seen or any(made.suggestions_shown for made in document.annotations)
+        if digest in seen
+        or document.known.is_taught(variable)
+        or any(made.suggestions_shown for made in document.annotations)
     }
     aside = [s not in swayed and int.from_bytes(hashlib.sha256(s.encode()).digest()) % 8 == 0 for s in stories]
     texts = {digest for digest, chosen in zip(digests, aside, strict=True) if chosen}  # one text may have two stories

@@ -1,5 +1,7 @@
 """What the strategies know of an article."""
 
+from functools import cache
+
 import numpy as np
 import torch
 from scipy.special import entr
@@ -12,11 +14,13 @@ from slantlab_ml.codebook.variables import Codebook
 from slantlab_ml.document import Document, Prediction
 from slantlab_ml.encoder.shared import Passage
 from slantlab_ml.events.predict import extract
-from slantlab_ml.generic.features import Features
+from slantlab_ml.generic.bundle import BaseBundle
+from slantlab_ml.generic.features import Features, stems_in
 from slantlab_ml.select.doubt import doubts
 from slantlab_ml.select.strategies import Signals
 
 _MEMBERS = 4
+_WORD_VECTOR = 1024  # dimensions
 
 
 def signals_of(model: BiasModel, given: BiasInput) -> Signals:
@@ -26,12 +30,14 @@ def signals_of(model: BiasModel, given: BiasInput) -> Signals:
     return Signals(sentences * uncertainty, sentences * disagreement, sentences, _vector(model, given.passage))
 
 
-def signals_of_article(bundle: Bundle, document: Document, prediction: Prediction, codebook: Codebook) -> Signals:
+def signals_of_article(bundle: BaseBundle, document: Document, prediction: Prediction, codebook: Codebook) -> Signals:
     """Every variable that is asked weighs the same. One without a model yet is in doubt everywhere."""
-    passage, bundle = bundle.encoder.read(document.content()), bundle.as_named_now(codebook)
-    features, uncertainties, disagreements = Features(passage), [], []
-    for variable in (variable for variable in codebook.coded if not variable.retired):
-        if variable is codebook.bias:
+    content, bundle = document.content(), bundle.as_named_now(codebook)
+    features = cache(lambda: Features(bundle.encoder.read(content)))  # a version without heads has no encoder yet
+    uncertainties, disagreements = [], []
+    for variable in codebook.answerable:
+        if variable is codebook.bias and isinstance(bundle, Bundle) and prediction.bias:
+            passage = features().passage
             given = BiasInput.of(passage, extract(bundle.extractor, passage), bundle.bias.settings)
             uncertainty, disagreement = _of_bias(bundle.bias, given)
             uncertainties.append(uncertainty)
@@ -41,10 +47,11 @@ def signals_of_article(bundle: Bundle, document: Document, prediction: Predictio
         uncertainties.append(_doubt(np.array(rows), variable.rules.is_exclusive) if rows else 1.0)
         if variable.name in bundle.variables and bundle.suggests(variable.name):
             random, head = np.random.default_rng(0), bundle.variables[variable.name]
-            disagreements.append(_spread([head.probabilities(features, random) for _ in range(_MEMBERS)]))
-    sentences = len(passage.document.sentences)
+            disagreements.append(_spread([head.probabilities(features(), random) for _ in range(_MEMBERS)]))
+    sentences = len(content.sentences)
+    vector = _vector(bundle.bias, features().passage) if isinstance(bundle, Bundle) else _word_vector(content)
     uncertainty, disagreement = (float(np.mean(own or [1.0])) for own in (uncertainties, disagreements))
-    return Signals(sentences * uncertainty, sentences * disagreement, sentences, _vector(bundle.bias, passage))
+    return Signals(sentences * uncertainty, sentences * disagreement, sentences, vector)
 
 
 def _of_bias(model: BiasModel, given: BiasInput) -> tuple[float, float]:
@@ -74,3 +81,9 @@ def _spread(members: list[np.ndarray]) -> float:
 def _vector(model: BiasModel, passage: Passage) -> np.ndarray:
     mean = (passage.states().to(model.device).mean(0, dtype=torch.float32) - model.centre) * model.scale
     return torch.nn.functional.normalize(mean, dim=0).cpu().numpy()
+
+
+def _word_vector(document: Document) -> np.ndarray:
+    stems = stems_in([document.text]).indices
+    present = np.bincount(stems % _WORD_VECTOR, np.where(stems // _WORD_VECTOR % 2, 1, -1), _WORD_VECTOR)
+    return (present / (np.linalg.norm(present) or 1)).astype(np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RANDOM, UNCERTAINTY, DISAGREEMENT, MIXED = "random", "uncertainty", "disagreement", "mixed"
+MACHINES = "machines"
 _RANDOM_SHARE = 0.15
 _OPENING_EFFORT = 2  # taking up an article costs about as much as reading this many sentences
 
@@ -35,6 +36,12 @@ def by_uncertainty(pool: Sequence[Signals], random: np.random.Generator) -> Orde
 
 def by_disagreement(pool: Sequence[Signals], random: np.random.Generator) -> Order:
     return ((index, DISAGREEMENT) for index in np.argsort(-_per_effort(pool, "disagreement")).tolist())
+
+
+def by_machines(pool: Sequence[Signals], random: np.random.Generator) -> Order:
+    """For a pool whose disagreement is that between several models. Where they agree, the own model's doubt decides."""
+    order = np.lexsort((-_per_effort(pool, "uncertainty"), -_per_effort(pool, "disagreement")))
+    return ((index, MACHINES if pool[index].disagreement else UNCERTAINTY) for index in order.tolist())
 
 
 def mixed(pool: Sequence[Signals], random: np.random.Generator) -> Order:

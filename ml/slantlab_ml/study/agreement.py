@@ -55,7 +55,39 @@ def pair_agreements(articles: Sequence[Compared], variables: Sequence[Variable])
 
 def alpha(variable: Variable, articles: Sequence[Compared]) -> Figure:
     """Krippendorff's, with the variable's distance. Each article is read once, however large the study."""
-    units = [found for article in articles if (found := _coincidences(variable, article))]
+    return _alpha(variable, [found for article in articles if (found := _coincidences(variable, article))])
+
+
+def alpha_of_pairs(variable: Variable, articles: Sequence[Sequence[Compared]]) -> Figure:
+    """For articles that each hold several pairs of annotations. An article weighs the same, however many it has."""
+    units = []
+    for pairs in articles:
+        answered = [found for pair in pairs if (found := _coincidences(variable, pair))]
+        mean: Coincidences = defaultdict(float)
+        for found in answered:
+            for answers, weight in found.items():
+                mean[answers] += weight / len(answered)
+        if mean:
+            units.append(mean)
+    return _alpha(variable, units)
+
+
+def same_answers(variable: Variable, articles: Sequence[Sequence[Compared]]) -> Figure:
+    """How often the two of a pair chose the same options."""
+    options_in, units = variable.rules.options_in, []
+    for pairs in articles:
+        shared = [own for pair in pairs if (own := pair.shared(variable))]
+        same = [set(options_in(one)) == set(options_in(other)) for own in shared for one, other in own.values()]
+        if same:
+            units.append((sum(same) / len(shared), len(same) / len(shared)))
+
+    def share(part: Sequence[tuple[float, float]]) -> float:
+        return sum(same for same, _ in part) / sum(answers for _, answers in part)
+
+    return _with_interval(variable.title, units, share, 0)
+
+
+def _alpha(variable: Variable, units: Sequence[Coincidences]) -> Figure:
     values = sorted({first for found in units for first, _ in found})
     place = {value: index for index, value in enumerate(values)}
 

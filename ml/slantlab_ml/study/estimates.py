@@ -1,4 +1,4 @@
-"""A corpus's rates from a random sample of labelled articles, sharpened by a model's scores on all of them.
+"""A corpus's rates from a random sample of labelled articles, sharpened by models' scores on all of them.
 
 This is prediction-powered inference with power tuning (Angelopoulos et al., 2023), as a ratio over clusters in a
 stratified sample. An article has labels y on m sentences that people judged, and scores f on the k that the model read.
@@ -6,20 +6,24 @@ With r() the ratio of two weighted sums over the sample:
 
     estimate = r(y, m) + power * (the corpus's sum of f / its sum of k - r(f, k))
 
-Whatever the model gets wrong, it gets wrong in the sample too, so the correction carries no bias.
+Whatever the model gets wrong, it gets wrong in the sample too, so the correction carries no bias. Several models
+each get such a term, and their powers are fitted together.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import nnls
 from scipy.special import stdtrit
 
 Values = NDArray[np.float64]
 _STRONGEST_POWER = 3.0
 _NO_SPREAD = 1e-15
+_CLUSTERS_FOR_A_PREDICTOR = 15
 
 
 @dataclass(frozen=True)
@@ -43,18 +47,18 @@ class Design:
     def cluster_probability(self) -> Values:
         return self.probability[self._first_of_cluster]
 
-    def sampling_covariance(self, first: Values, second: Values) -> Values:
-        """Of two sums over the sample, from which articles happened to be drawn. It has a term for each cluster."""
+    def centred(self, values: Values) -> Values:
+        """For each cluster, how far its total lies from its stratum's mean. The squares add up to a sum's variance."""
         stratum = self.cluster_stratum
         clusters = np.bincount(stratum)[stratum]
-
-        def centred(values: Values) -> Values:
-            totals = np.bincount(self.cluster, values)
-            means = np.bincount(stratum, totals)[stratum] / clusters
-            return np.where(clusters > 1, totals - means, totals)
-
+        totals = np.bincount(self.cluster, values)
+        means = np.bincount(stratum, totals)[stratum] / clusters
         scale = (1 - self.cluster_probability) * clusters / np.maximum(clusters - 1, 1)
-        return np.asarray(scale * centred(first) * centred(second))
+        return np.asarray(np.sqrt(scale) * np.where(clusters > 1, totals - means, totals))
+
+    def sampling_covariance(self, first: Values, second: Values) -> Values:
+        """Of two sums over the sample, from which articles happened to be drawn. It has a term for each cluster."""
+        return self.centred(first) * self.centred(second)
 
     def coverage_covariance(self, first: Values, second: Values) -> Values:
         """The same from which articles happen to be in the corpus, of all that its outlets might have written."""
@@ -65,23 +69,24 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Group:
-    """Its members among the labelled articles, and its totals over the corpus."""
+class Predictor:
+    """One model's scores: each labelled article's total, and its rate over all of the group's articles."""
 
-    members: NDArray[np.bool_]
-    size: float
-    score: float | None  # None goes by the labels alone
+    name: str
+    scores: Values
+    sizes: Values  # the sentences that it read, where people may have judged fewer
+    corpus_rate: float
 
 
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    power: float
+    powers: dict[str, float]  # of the predictors that helped
     design: Design
     members: NDArray[np.bool_]
     residuals: Values  # what each article adds to the error, after the model's help
     deviations: Values  # and before it
-    leverage: Values | float = 0.0  # each cluster's share in fitting the power
+    leverage: Values | float = 0.0  # each cluster's share in fitting the powers
 
     @property
     def articles(self) -> int:
@@ -104,7 +109,7 @@ class Estimate:
 
     @cached_property
     def sampling_variance(self) -> float:
-        # The power was fitted on these same labels, so each residual is taken as it would be without its own cluster.
+        # The powers were fitted on these same labels, so each residual is taken as it would be without its own cluster.
         terms = self.design.sampling_covariance(self.residuals, self.residuals)
         return float((terms / (1 - self.leverage) ** 2).sum())
 
@@ -146,29 +151,57 @@ class Estimate:
 
 
 def estimate(
-    design: Design, labels: Values, scores: Values, sizes: Values, group: Group, scored_sizes: Values | None = None
+    design: Design, labels: Values, sizes: Values, members: NDArray[np.bool_], predictors: Sequence[Predictor] = ()
 ) -> Estimate:
-    """`labels` and `scores` are each labelled article's totals, such as its biased sentences out of `sizes`.
+    """For the group of these `members`. `labels` are each article's totals, such as its biased sentences of `sizes`."""
+    by_labels, deviations = _ratio(design, members, labels, sizes)
+    alone = Estimate(min(by_labels, 1.0), {}, design, members, deviations, deviations)
+    errors = design.centred(deviations)
+    terms = [_term(predictor, design, members) for predictor in predictors if predictor.sizes[members].any()]
+    terms = [term for term in terms if term.varies]
+    if not terms:
+        return alone
 
-    `scored_sizes` are the sentences that the model read, where people judged fewer.
-    """
-    by_labels, deviations = _ratio(design, group, labels, sizes)
-    alone = Estimate(min(by_labels, 1.0), 0.0, design, group.members, deviations, deviations)
-    if group.score is None:
-        return alone
-    by_scores, of_scores = _ratio(design, group, scores, sizes if scored_sizes is None else scored_sizes)
-    spreads = design.sampling_covariance(of_scores, of_scores)
-    if (spread := spreads.sum()) - spreads.max() < _NO_SPREAD:
-        return alone
-    power = float(np.clip(design.sampling_covariance(deviations, of_scores).sum() / spread, 0, _STRONGEST_POWER))
-    value = float(np.clip(by_labels + power * (group.score / group.size - by_scores), 0, 1))
-    helped = Estimate(value, power, design, group.members, deviations - power * of_scores, deviations, spreads / spread)
+    # Every power costs some of the labels' evidence, so a small sample takes only the predictors that fit it best.
+    clusters = int(np.count_nonzero(errors))
+    terms.sort(key=lambda term: -(term.centred @ errors) / np.linalg.norm(term.centred))
+    terms = terms[: max(1, clusters // _CLUSTERS_FOR_A_PREDICTOR)]
+    centred = np.column_stack([term.centred for term in terms])
+    powers = nnls(centred, errors)[0].clip(max=_STRONGEST_POWER)
+    helped = Estimate(
+        value=float(np.clip(by_labels + powers @ [term.correction for term in terms], 0, 1)),
+        powers={term.name: float(power) for term, power in zip(terms, powers, strict=True) if power},
+        design=design,
+        members=members,
+        residuals=deviations - powers @ [term.deviations for term in terms],
+        deviations=deviations,
+        leverage=(centred * np.linalg.pinv(centred, rtol=1e-8).T).sum(axis=1).clip(max=1 - 1e-6),
+    )
     return helped if helped.variance < alone.variance else alone
 
 
-def _ratio(design: Design, group: Group, totals: Values, sizes: Values) -> tuple[float, Values]:
+@dataclass(frozen=True)
+class _Term:
+    name: str
+    correction: float  # the predictor's rate in the corpus, less that in the sample
+    deviations: Values
+    centred: Values
+
+    @property
+    def varies(self) -> bool:
+        """In more than one cluster."""
+        squares = self.centred**2
+        return bool(squares.sum() - squares.max() >= _NO_SPREAD)
+
+
+def _term(predictor: Predictor, design: Design, members: NDArray[np.bool_]) -> _Term:
+    in_the_sample, deviations = _ratio(design, members, predictor.scores, predictor.sizes)
+    return _Term(predictor.name, predictor.corpus_rate - in_the_sample, deviations, design.centred(deviations))
+
+
+def _ratio(design: Design, members: NDArray[np.bool_], totals: Values, sizes: Values) -> tuple[float, Values]:
     """The group's weighted rate, and what each article adds to its error."""
-    weights = group.members / design.probability
+    weights = members / design.probability
     weights = weights / (weights @ sizes)
     rate = float(weights @ totals)
     return rate, weights * (totals - rate * sizes)

@@ -24,3 +24,16 @@ class PairAgreement(Struct):
     annotators: list[str]
     work: str
     kappa: list[Figure]
+
+
+class Match(Struct):
+    """Of one source with people, or of people with each other."""
+
+    source: str | None  # none for people
+    alpha: Figure
+    same: Figure  # the share of answers that are the same
+
+
+class Comparison(Struct):
+    variable: str
+    matches: list[Match]

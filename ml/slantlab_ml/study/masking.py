@@ -92,6 +92,14 @@ def mask_outlet(document: Document, text: str) -> str:
     return "".join([*pieces, text[end:]])
 
 
+def as_shown(document: Document, *, with_outlet: bool = False) -> Document:
+    """All that an outside model gets of an article."""
+    title, text = (own if with_outlet else mask_outlet(document, own) for own in (document.title, document.text))
+    return Document(
+        id=document.id, title=title, text=text, sentences=document.sentences, not_content=document.not_content
+    )
+
+
 def for_display(masked: str) -> str:
     """Where no offset points into the text, every mask is four blocks."""
     return _HIDDEN.sub(4 * MASK, masked)

@@ -9,7 +9,7 @@ import msgspec
 from slantlab_ml.codebook import fields
 from slantlab_ml.codebook.fields import NOT_CONTENT
 from slantlab_ml.codebook.variables import BIASED, NOT_BIASED, Codebook, Variable
-from slantlab_ml.document import Annotation, Document, Labels, Prediction, Span
+from slantlab_ml.document import Annotation, Document, Labels, Span
 
 AnyLabels = TypeVar("AnyLabels", bound=Labels)
 
@@ -92,26 +92,6 @@ def carried_over(
     if isinstance(moved, Annotation) and moved.blind_submission:
         # Its author has seen the scores by now, and could not give a blind answer again.
         moved.blind_submission = carried_over(moved.blind_submission, old, sentences, codebook, asked_again=False)
-    return moved
-
-
-def prediction_carried_over(
-    made: Prediction, old: Document, sentences: Sequence[Span], codebook: Codebook
-) -> Prediction:
-    """A merged sentence takes its parts' highest score for each option. `made` has the codebook's present names."""
-    parts = [parts_of(sentence, old) for sentence in sentences]
-    moved = msgspec.structs.replace(made, answers=dict(made.answers), marks=dict(made.marks))
-    moved.bias = [max(made.bias[index] for index in own) for own in parts]
-    for variable in (own for own in _sentence_variables(codebook) if own.name in made.answers):
-        scores = fields.probabilities_of(variable, made)
-        rows = [[scores[index] for index in own if index in scores] for own in parts]
-        moved.answers[variable.name] = [
-            {option: max(row[option] for row in own) for option in own[0]} if own else None for own in rows
-        ]
-        if variable.name in made.marks:
-            whole = variable.rules.merged(list(fields.predicted_answers(variable, made).values())) or ""
-            cut = [variable.rules.within(whole, sentence) or "" for sentence in sentences]
-            moved.marks[variable.name] = list(map(variable.rules.value, cut))
     return moved
 
 

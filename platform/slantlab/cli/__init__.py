@@ -4,7 +4,7 @@ import signal
 
 import click
 
-from slantlab.cli import files, models, projects, server
+from slantlab.cli import files, machines, models, projects, server
 from slantlab_ml.errors import SlantlabError
 
 
@@ -33,6 +33,7 @@ main = Commands(
         server.django,
         projects.import_,
         projects.codebook,
+        machines.suggest,
         projects.export,
         projects.train,
         projects.promote,

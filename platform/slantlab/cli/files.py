@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 import msgspec
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from slantlab.cli.options import format_option, output_option, paths_argument, reading_options, samples_option, write
 from slantlab.cli.terminal import progress_bars, say
-from slantlab_annotations.formats import archives
+from slantlab.model_files import load_model
 from slantlab_annotations.formats.codebooks import read_codebook
 from slantlab_annotations.formats.read import read_documents
 from slantlab_annotations.formats.reading import Reading
@@ -24,11 +23,7 @@ from slantlab_ml.codebook.variables import NO_VARIABLES
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.explain.explanation import DEFAULT_LEVEL, LEVELS, Explanation
-from slantlab_ml.manifest import STARTER, read_manifest
-from slantlab_ml.progress import Progress
-
-if TYPE_CHECKING:
-    from slantlab_ml.bundle import Bundle
+from slantlab_ml.manifest import STARTER
 
 model_option = click.option(
     "--model", type=click.Path(path_type=Path), default=STARTER, help="A version's folder, or its downloaded ZIP file."
@@ -77,12 +72,15 @@ def join_text(export: Path, paths: tuple[Path, ...], output: Path | None, readin
 def analyze(paths: tuple[Path, ...], model: Path, output: Path | None, reading: Reading) -> None:
     """Print each article's event graph, sentence scores and leaning as JSONL."""
     with _read_first(read_documents(paths, reading)) as (documents, count), progress_bars() as progress:
-        bundle = _load(model, progress)
+        bundle = load_model(model, progress)
 
         def analysed() -> Iterator[Document]:
             for done, document in enumerate(documents):
                 progress("Analysing articles", done, count)
-                yield replace(document, prediction=bundle.analyze(document))
+                prediction = bundle.analyze(document)
+                if prediction.note and not (prediction.bias or prediction.answers):
+                    say(f"Article {document.id}: {prediction.note}")
+                yield replace(document, prediction=prediction)
 
         write(analysed(), "jsonl", output)
 
@@ -110,9 +108,12 @@ def explain(
     if html and not html.parent.is_dir():
         raise SlantlabError(f"There is no folder {html.parent} to write {html.name} into.")
     with _read_first(read_documents([path], reading)) as (documents, _), progress_bars() as progress:
-        bundle = _load(model, progress)
+        loaded = load_model(model, progress)
+        from slantlab_ml.bundle import with_papers_heads
         from slantlab_ml.explain.bias import explain_bias
         from slantlab_ml.explain.leaning import explain_leaning
+
+        bundle = with_papers_heads(loaded)
 
         def explained(document: Document) -> Explanation:
             if sentence is None:
@@ -141,14 +142,3 @@ def _read_first(documents: Iterable[Document]) -> Iterator[tuple[Iterator[Docume
         count = sum(bool(spool.write(line)) for line in write_jsonl(documents))
         spool.seek(0)
         yield map(msgspec.json.Decoder(Document).decode, spool), count
-
-
-def _load(model: Path, progress: Progress) -> "Bundle":
-    with tempfile.TemporaryDirectory() as scratch:
-        if model.is_file():
-            archives.unpack(model, Path(scratch), str(model))
-            model = Path(scratch)
-        read_manifest(model)  # a wrong folder is named before torch takes its seconds to load
-        from slantlab_ml.bundle import Bundle
-
-        return Bundle.load(model, progress)

@@ -1,16 +1,21 @@
 """Commands that fetch, build and score models."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
 from msgspec.structs import replace
 
+from slantlab.cli.machines import machine_options, score_machine
 from slantlab.cli.options import samples_option
 from slantlab.cli.terminal import check_new_folder, progress_bars
 from slantlab_ml.explain.explanation import LEVELS
 from slantlab_ml.manifest import STARTER
 from slantlab_ml.presets import BASELINE_SCHEDULE, PRESETS
+
+if TYPE_CHECKING:
+    from slantlab_ml.evaluation.table import Table
 
 BENCHMARKS = (
     "basil",
@@ -81,6 +86,8 @@ def build_starter(data: Path, output: Path, keep: tuple[str, ...]) -> None:
 @click.option(
     "--plot", type=click.Path(dir_okay=False, path_type=Path), help="For active learning, an SVG or PNG file."
 )
+@machine_options
+@click.option("--articles", type=click.IntRange(min=5), help="For an outside model, only the first so many.")
 @click.option("--json", "as_json", is_flag=True, help="Print the tables as JSON.")
 def evaluate(
     benchmark: str,
@@ -95,9 +102,14 @@ def evaluate(
     levels: tuple[str, ...],
     samples: int,
     plot: Path | None,
+    articles: int | None,
     as_json: bool,
+    **machine: Any,
 ) -> None:
     """Print a paper's table beside our figures. A run that was stopped goes on where it was."""
+    if any(machine.values()):
+        _print(score_machine(benchmark, data, articles, **machine), as_json)
+        return
     preset = PRESETS[preset_name]
     preset = replace(
         preset,
@@ -141,4 +153,8 @@ def evaluate(
         else:
             windows = (baseline, replace(BASELINE_SCHEDULE, epochs=baseline_epochs)) if baseline else None
             tables = leaning.evaluate_leaning(benchmark, data, preset, ablations, windows, progress)
+    _print(tables, as_json)
+
+
+def _print(tables: list["Table"], as_json: bool) -> None:
     click.echo(msgspec.json.encode(tables) if as_json else "\n".join(map(str, tables)))

@@ -37,6 +37,10 @@ def pairs(context: click.Context, parameter: click.Parameter, values: tuple[str,
     return {name: meaning for name, _, meaning in (value.partition("=") for value in values)}
 
 
+def reading_with(choices: Choices) -> Reading:
+    return Reading(choices, listener=lambda note: say(f"{note}."))
+
+
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives the command a `reading`, which tells of each row that it leaves out."""
 
@@ -51,9 +55,19 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         "--label", multiple=True, metavar="NAME=MEANING", callback=pairs, help="Such as LOADED=biased or E=frame:costs."
     )
     @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026.")
+    @click.option("--machine", multiple=True, metavar="NAME", help="An annotator whose answers are no votes.")
+    @click.option("--person", multiple=True, metavar="NAME", help="An annotator who is only named like a model.")
     @functools.wraps(command)
-    def with_reading(column: dict[str, str], label: dict[str, str], dates: Any, **others: Any) -> None:
-        command(reading=Reading(Choices(column, label, dates), listener=lambda note: say(f"{note}.")), **others)
+    def with_reading(
+        column: dict[str, str],
+        label: dict[str, str],
+        dates: Any,
+        machine: tuple[str, ...],
+        person: tuple[str, ...],
+        **others: Any,
+    ) -> None:
+        annotators: dict[str, Any] = dict.fromkeys(person, "person") | dict.fromkeys(machine, "machine")
+        command(reading=reading_with(Choices(column, label, dates, annotators)), **others)
 
     return with_reading
 

@@ -40,7 +40,7 @@ def import_(name: str, paths: tuple[Path, ...], reading: Reading, wait: bool) ->
         with transaction.atomic():
             project, _ = find_or_create_project(name)
             record = import_paths(project, paths, reading, progress)
-            _audit(project, f"import {record}")
+            audit(project, f"import {record}")
         if wait or project.articles.count() <= _GROUPED_AT_ONCE:
             check_now(record, progress)
         report = msgspec.convert(record.report, Report)
@@ -76,7 +76,7 @@ def codebook(name: str, file: Path | None, yes: bool) -> None:
                 say(effect.text)
             if change.needs_consent and not yes:
                 raise SlantlabError("Nothing was changed. To go ahead, add --yes. No answer is deleted either way.")
-            _audit(project, f"codebook {file}")
+            audit(project, f"codebook {file}")
         click.echo(f"The codebook is at version {project.guidelines_version}.")
 
 
@@ -119,7 +119,7 @@ def train(name: str, mode: Mode, output: Path | None) -> None:
         from slantlab_annotations.training.runs import train_now
         from slantlab_annotations.versions.store import copy_folder
 
-        _audit(project := find_project(name), f"train {mode}")
+        audit(project := find_project(name), f"train {mode}")
         version, outcome = train_now(project, mode, progress)
         if output:
             copy_folder(version.folder, output)
@@ -145,11 +145,11 @@ def promote(name: str, number: int) -> None:
         if not (version := find_project(name).versions.filter(number=number).first()):
             raise SlantlabError(f"{name} has no version {number}.")
         runs.promote(version)
-        _audit(version.project, f"promote {number}")
+        audit(version.project, f"promote {number}")
         click.echo(f"New predictions now come from {version}.")
 
 
-def _audit(project: "Project", action: str) -> None:
+def audit(project: "Project", action: str) -> None:
     from slantlab_annotations.accounts.models import AuditEntry
 
     AuditEntry.objects.create(actor="the command line", project=project.slug, action=action)

@@ -20,13 +20,14 @@ from psycopg.conninfo import make_conninfo
 
 from slantlab.services.backup_checks import CHECKSUMS, DUMP, STORES, Backup, check_format_1, checksum_of
 from slantlab.services.binaries import find_binaries
-from slantlab_annotations.articles.words import CONFIG
+from slantlab_annotations.articles.words import CONFIGS
 from slantlab_ml.errors import SlantlabError
 from slantlab_ml.home import written_aside
 
 logger = logging.getLogger(__name__)
 
 _DISPOSABLE = ("pgmq.q_*", "django_session", "jobs_worker", "projects_summary")
+_SECRET = ("suggestions_serverkey",)
 
 
 def back_up(file: Path) -> None:
@@ -38,7 +39,7 @@ def back_up(file: Path) -> None:
             "--format=custom",
             "--compress=1",
             f"--file={dump}",
-            *(f"--exclude-table-data={t}" for t in _DISPOSABLE),
+            *(f"--exclude-table-data={t}" for t in (*_DISPOSABLE, *_SECRET)),
         )
         draft.touch(0o600)
         with tarfile.open(draft, "w") as archive:
@@ -81,7 +82,7 @@ def restore(backup: Backup) -> None:
             cursor.execute("DROP SCHEMA IF EXISTS pgmq CASCADE")
             for table in tables:
                 cursor.execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} CASCADE")
-            cursor.execute(f"DROP TEXT SEARCH DICTIONARY IF EXISTS {CONFIG} CASCADE")
+            cursor.execute(f"DROP TEXT SEARCH DICTIONARY IF EXISTS {', '.join(CONFIGS)} CASCADE")
         _run("pg_restore", "--single-transaction", "--no-owner", "--no-privileges", str(dump))
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE")

@@ -14,6 +14,8 @@ from slantlab_annotations.findings import api as findings
 from slantlab_annotations.imports import api as imports
 from slantlab_annotations.indexing import api as indexing
 from slantlab_annotations.jobs import api as jobs
+from slantlab_annotations.machines import api as machines
+from slantlab_annotations.machines import servers
 from slantlab_annotations.maps import api as maps
 from slantlab_annotations.overview import administration, status
 from slantlab_annotations.projects import api as projects
@@ -64,6 +66,7 @@ _project: list[URLPattern | URLResolver] = [
     endpoint("codebook/", "api-codebook", get=codebooks.get_codebook, put=codebooks.set_codebook),
     endpoint("codebook/column/", get=codebooks.column_values, post=codebooks.answer_from_column),
     endpoint("codebook/effects/", post=codebooks.preview_codebook),
+    endpoint("codebook/language/", put=codebooks.set_language),
     endpoint("codebook/templates/", get=codebooks.list_templates),
     endpoint("codebook/yaml/", "api-codebook-yaml", get=codebooks.codebook_yaml, post=codebooks.read_codebook_file),
     endpoint("edge-checks/next/", post=edge_checks.next_check),
@@ -86,6 +89,15 @@ _project: list[URLPattern | URLResolver] = [
     endpoint("jobs/<int:key>/cancel/", post=jobs.cancel_job),
     endpoint("jobs/<int:key>/log/", get=jobs.job_log),
     endpoint("jobs/<int:key>/retry/", post=jobs.retry_job),
+    endpoint("machines/", get=machines.list_machines),
+    endpoint(
+        "machines/<int:key>/", get=machines.get_machine, patch=machines.change_machine, delete=machines.delete_machine
+    ),
+    endpoint("machines/<int:key>/run/", post=machines.run_machine),
+    endpoint("machines/annotators/", get=machines.list_imported_annotators, post=machines.mark_annotator),
+    endpoint("machines/chat/", post=machines.add_chat_model),
+    endpoint("machines/hugging-face/", post=machines.add_hugging_face_model),
+    endpoint("machines/servers/", get=servers.usable_servers),
     endpoint("members/", get=projects.list_members),
     endpoint("members/<int:key>/", patch=projects.change_member),
     endpoint("members/<int:key>/reset/", post=projects.reset_member),
@@ -114,6 +126,8 @@ urlpatterns = [
     endpoint("projects/", get=projects.list_projects, post=projects.create_project),
     path("projects/<str:slug>/", include(_project)),
     path("schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    endpoint("servers/", get=servers.list_servers, post=servers.add_server),
+    endpoint("servers/<int:key>/", patch=servers.change_server, delete=servers.remove_server),
     endpoint("status/", get=status.site_status),
     endpoint("tokens/", get=accounts.list_tokens, post=accounts.create_token),
     endpoint("tokens/<int:key>/", delete=accounts.revoke_token),

@@ -4,6 +4,7 @@ from django import template
 
 from slantlab_annotations.projects.access import Access
 from slantlab_annotations.workbench.comments import unread_threads
+from slantlab_ml.languages import name_of
 
 register = template.Library()
 
@@ -45,6 +46,11 @@ def in_units(value: float | None, is_mean: bool) -> str:
 @register.filter
 def as_difference(value: float, is_mean: bool) -> str:
     return f"{value:+.2f}".replace("-", "−") if is_mean else points(value)
+
+
+@register.filter
+def language_name(code: str) -> str:
+    return name_of(code)
 
 
 @register.filter

@@ -10,6 +10,8 @@ from slantlab_annotations.datasets import api as datasets
 from slantlab_annotations.imports import api as imports
 from slantlab_annotations.indexing import api as indexing
 from slantlab_annotations.jobs import api as jobs
+from slantlab_annotations.machines import api as machines
+from slantlab_annotations.machines import servers
 from slantlab_annotations.overview import administration
 from slantlab_annotations.projects import api as projects
 from slantlab_annotations.review import adjudication, editing
@@ -24,6 +26,9 @@ of_site = [
     form(accounts.reset_account, _RESET),
     form(accounts.revoke_token, "The token no longer works."),
     form(imports.open_demo, then=lambda project, _: reverse("project", args=[project.slug])),
+    form(servers.add_server, "Admins of projects can now choose it. Nothing has been sent."),
+    form(servers.change_server, "The server is changed."),
+    form(servers.remove_server, "Nothing more is sent there."),
     form(projects.create_project, then=lambda project, _: reverse("imports", args=[project.slug])),
 ]
 of_project = [
@@ -32,6 +37,7 @@ of_project = [
     form(administration.change_settings, "The settings are saved."),
     form(administration.delete_project, "The project is deleted.", lambda *_: "/"),
     form(codebooks.answer_from_column),
+    form(codebooks.set_language, "The language is changed."),
     form(comments.close_thread),
     form(comments.reply),
     form(datasets.create_snapshot),
@@ -49,6 +55,12 @@ of_project = [
     form(indexing.merge_outlets, "{result.articles:,} articles have the new name."),
     form(jobs.cancel_job),
     form(jobs.retry_job, then=lambda job, slug: reverse("job", args=[slug, job.id])),
+    form(machines.add_chat_model, then=lambda machine, slug: reverse("machine", args=[slug, machine.id])),
+    form(machines.add_hugging_face_model, then=lambda machine, slug: reverse("machine", args=[slug, machine.id])),
+    form(machines.change_machine, "Saved."),
+    form(machines.delete_machine, "Its suggestions are deleted.", lambda _, slug: reverse("machines", args=[slug])),
+    form(machines.mark_annotator, then=lambda _, slug: reverse("machines", args=[slug])),
+    form(machines.run_machine),
     form(projects.change_member, "The member is changed. Their work stays."),
     form(projects.invite, "Send this link to one person. It works once, within a week: {result.url}"),
     form(projects.reset_member, _RESET),

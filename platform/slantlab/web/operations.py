@@ -15,6 +15,7 @@ from slantlab_annotations.http import from_fields, parsed
 from slantlab_annotations.projects.access import ALLOWED, MANAGE, REVIEW, Access, access_project
 
 _OF_THE_FORM = ("csrfmiddlewaretoken", "next", "file")
+SECRET_FIELD = "api_key"  # it is neither audited nor put back into a form
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,14 @@ class Operation:
         files = {"files": request.FILES.getlist("file")} if "files" in self.types else {}
         result = self.function(first, **arguments, **files)
         if request.method not in ("GET", "HEAD") and (roles in (MANAGE, REVIEW) or self.function in FOR_SITE_ADMINS):
-            details = msgspec.json.encode(arguments).decode()[:1000] if arguments else ""
+            details = _without_secrets(arguments)[:1000] if arguments else ""
             AuditEntry.objects.create(
                 actor=actor(request).username, project=slug, action=f"{self.name} {details}".strip()
             )
         return result
+
+
+def _without_secrets(arguments: dict[str, Any]) -> str:
+    plain = msgspec.to_builtins(arguments)
+    plain.get("body", {}).pop(SECRET_FIELD, None)
+    return msgspec.json.encode(plain).decode()

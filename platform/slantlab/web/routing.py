@@ -16,12 +16,13 @@ from rest_framework import exceptions, views
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from slantlab.web.operations import Operation
+from slantlab.web.operations import SECRET_FIELD, Operation
 from slantlab_annotations.http import BusyError, ConflictError
 from slantlab_ml.errors import SlantlabError
 
 ENDPOINTS: dict[str, Operation] = {}  # by operation id, for the OpenAPI document
 SECRET = "secret"  # the tag of a message that is shown once, to be copied
+_NOT_PUT_BACK = ("csrfmiddlewaretoken", SECRET_FIELD)
 
 
 def endpoint(route: str, name: str | None = None, **functions: Callable[..., Any]) -> URLPattern:
@@ -72,7 +73,7 @@ def form(function: Callable[..., Any], done: str = "", then: Callable[[Any, str]
             result = operation(request, lambda: request.POST, **keys)
         except SlantlabError as error:
             messages.error(request, str(error))
-            typed = {name: values for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"}
+            typed = {name: values for name, values in request.POST.lists() if name not in _NOT_PUT_BACK}
             request.session["refill"] = {"action": request.path, "fields": typed}
             return redirect(_local(request, request.headers.get("Referer")))
         if isinstance(result, HttpResponseBase):  # a download

@@ -14,6 +14,7 @@ from slantlab_annotations.findings import pages as findings
 from slantlab_annotations.imports import pages as imports
 from slantlab_annotations.indexing import pages as indexing
 from slantlab_annotations.jobs import pages as jobs
+from slantlab_annotations.machines import pages as machines
 from slantlab_annotations.overview import pages as overview
 from slantlab_annotations.projects import pages as projects
 from slantlab_annotations.review import pages as review
@@ -41,6 +42,8 @@ _project = [
     page("imports/<int:key>/", imports.one_import, "import"),
     page("inbox/", workbench.inbox, "inbox"),
     page("jobs/<int:key>/", jobs.job, "job"),
+    page("machines/", machines.machines, "machines"),
+    page("machines/<int:key>/", machines.machine, "machine"),
     page("models/", training.models, "models"),
     page("models/<int:number>/training-set/", training.training_file, "training-file"),
     page("outlets/", indexing.outlets, "outlets"),

@@ -8,7 +8,7 @@ from typing import Any
 import ijson
 
 from slantlab_annotations.formats.reading import Choices, PlacedError, Record, Records
-from slantlab_annotations.formats.records import DEEPEST_NESTING, match_fields
+from slantlab_annotations.formats.records import DEEPEST_NESTING, match_fields, names_an_article
 from slantlab_annotations.formats.text import lines_of, pieces_of, text_of
 
 _READ_WHOLE = 20_000_000  # bytes; a larger array is streamed
@@ -47,7 +47,8 @@ def _unwrapped(value: Any, choices: Choices) -> list[Any]:
     """An API's answer holds its articles in a list beside a status and a count."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
-    if "text" not in match_fields(value, choices) and not {"tokens", "annotations", "label"} & set(value):
+    is_another_tools = {"tokens", "annotations", "predictions", "label"} & set(value)
+    if not names_an_article(match_fields(value, choices), choices) and not is_another_tools:
         lists = [inner for inner in value.values() if isinstance(inner, list) and inner and isinstance(inner[0], dict)]
         if len(lists) == 1:
             return lists[0]

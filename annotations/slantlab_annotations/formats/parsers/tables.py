@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from slantlab_annotations.formats.reading import Choices, PlacedError, Records
-from slantlab_annotations.formats.records import NoTextError, match_fields
+from slantlab_annotations.formats.records import NoTextError, match_fields, names_an_article
 from slantlab_annotations.formats.text import LONGEST_LINE, lines_of
 
 Row = tuple[int, list[str]]  # its number and its cells
@@ -94,7 +94,7 @@ def _numbered(path: Path, delimiter: str, after: int = 0) -> Iterator[Row]:
 def _header_rank(row: Row, choices: Choices) -> tuple[bool, int, int]:
     """The header is the row that names the text and the most other known columns."""
     fields = match_fields((cell for cell in row[1] if len(cell) < 200), choices)
-    return "text" in fields, len(fields), -row[0] if any(row[1]) else -_HEADER_WITHIN - 1
+    return names_an_article(fields, choices), len(fields), -row[0] if any(row[1]) else -_HEADER_WITHIN - 1
 
 
 def _records(
@@ -102,8 +102,8 @@ def _records(
 ) -> Records:
     """With `advice`, cells beyond the header are a fault; in a workbook they are columns without a name."""
     place, titles = f"{unit} {header[0]}", header[1]
-    if "text" not in match_fields(titles, choices):
-        raise NoTextError(place, titles)
+    if not names_an_article(match_fields(titles, choices), choices):
+        raise NoTextError(place, titles, choices)
     if repeated := [name for name, count in Counter(map(str.strip, titles)).items() if name and count > 1]:
         raise PlacedError(place, f"two columns are called {repeated[0]!r}")
     for number, cells in rows:

@@ -25,7 +25,13 @@ def record_of(task: Record, file_stem: str) -> Record:
         if not made.get("was_cancelled"):
             marks = _marks(made, texts, ours)
             latest[marks.annotator] = marks
-    return data | {MARKS: list(latest.values()), PREDICTIONS: len(task.get("predictions") or [])}
+    predictions = {}
+    for made in task.get("predictions") or [] if ours is None else []:  # our own exports hold our own model's
+        if isinstance(made, dict):  # or else only its id
+            marks = _marks({"result": made["result"]}, texts, None)
+            marks.annotator = str(made.get("model_version") or "Label Studio's predictions")
+            predictions[marks.annotator] = marks
+    return data | {MARKS: list(latest.values()), PREDICTIONS: list(predictions.values())}
 
 
 def _marks(made: Record, texts: list[str], ours: Any) -> Marks:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from slantlab_annotations.formats import codebooks
-from slantlab_annotations.formats.writers import jsonl, label_studio, maven, parquet, tables
+from slantlab_annotations.formats.writers import graphml, jsonl, label_studio, maven, parquet, tables
 from slantlab_annotations.formats.writers.card import About, Contents, card_of
 from slantlab_annotations.formats.writers.losses import Losses, Writer
 from slantlab_ml.document import Document
@@ -16,6 +16,7 @@ STREAMS: dict[str, tuple[Writer, str, str]] = {  # with the file's name and its 
     "articles-csv": (tables.write_articles, "articles.csv", "text/csv; charset=utf-8"),
     "maven-ere": (maven.write_maven, "maven-ere.jsonl", "application/x-ndjson"),
     "label-studio": (label_studio.write_tasks, "tasks.json", "application/json"),
+    "graphml": (graphml.write_graphml, "events.graphml", "application/graphml+xml"),
 }
 FORMATS = (*STREAMS, PARQUET)
 NEED_TEXT = ("maven-ere", "label-studio")

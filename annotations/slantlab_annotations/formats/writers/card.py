@@ -24,6 +24,7 @@ class About:
     guidelines: str = ""
     codebook: Codebook = field(default_factory=Codebook)
     annotations: "Contents | None" = None  # counted before they were left out of the files
+    machines: dict[str, str] = field(default_factory=dict)  # each outside source, in words, with its prompt
 
 
 @dataclass
@@ -100,8 +101,11 @@ def card_of(about: About, contents: Contents, format_: str, losses: Losses) -> s
         "Codebook": _codebook(about.codebook, contents),
         "Agreement": _agreement(work.shared, about.codebook),
         f"What {format_} cannot hold": f"Left out: {losses}." if losses.total() else "Nothing was left out.",
-        "Guidelines": "\n".join(f"    {line}" for line in about.guidelines.splitlines()) or "None were recorded.",
+        "Guidelines": _verbatim(about.guidelines) or "None were recorded.",
     }
+    if about.machines:
+        listed = [f"{_text(name)}\n\n{_verbatim(prompt)}".strip() for name, prompt in about.machines.items()]
+        sections["Machines"] = "\n\n".join(["Their answers are under `suggestions`, and are no labels.", *listed])
     return f"# {_text(about.name)}\n\nWritten by Slantlab.\n" + "".join(
         f"\n## {t}\n\n{b}\n" for t, b in sections.items()
     )
@@ -147,6 +151,10 @@ def _agreement(shared: list[Compared], codebook: Codebook) -> str:
 
 def _table(counts: Counter[str]) -> str:
     return "| | Count |\n|---|---|" + "".join(f"\n| {_text(name)} | {count:,} |" for name, count in counts.items())
+
+
+def _verbatim(text: str) -> str:
+    return "\n".join(f"    {line}" for line in text.splitlines())
 
 
 def _text(words: str) -> str:

@@ -79,6 +79,7 @@ def _task(document: Document, losses: Losses, codebook: Codebook) -> dict[str, A
         author = {"from_name": "annotator", "to_name": "text", "type": "textarea", "value": {"text": [made.annotator]}}
         answers = [result for variable in codebook.variables for result in _answers(variable, made, document)]
         task["annotations"].append({"result": [*_results(made, document), *answers, author], "lead_time": made.seconds})
+    losses.count(document, "machines' suggestions")
     if prediction := document.prediction:
         losses.count(document, "predicted graphs and trees")
         flags = Labels(bias=[flag or None for flag in prediction.flags])

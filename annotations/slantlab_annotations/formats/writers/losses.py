@@ -18,6 +18,7 @@ _IN_DOCUMENT: dict[str, Callable[[Document], int]] = {
     "annotators' own annotations": lambda document: len(document.annotations),
     "predictions": lambda document: int(bool(document.prediction)),
     "predicted graphs and trees": lambda document: int(bool(document.prediction)),
+    "machines' suggestions": lambda document: len(document.suggestions or {}),
     "metadata values": lambda document: len(document.meta),
 }
 

@@ -20,7 +20,7 @@ _NAMES = {"before": "BEFORE", "overlap": "OVERLAP", "causes": "CAUSE", "contains
 def write_maven(documents: Iterable[Document], losses: Losses, codebook: Codebook = NO_VARIABLES) -> Iterator[bytes]:
     for document in documents:
         losses.count(document, "sentence labels", "voice marks", "biased spans", "rejected events", "leaning labels")
-        losses.count(document, "annotators' own annotations", "predictions", "metadata values")
+        losses.count(document, "annotators' own annotations", "predictions", "machines' suggestions", "metadata values")
         losses.count_answers(document.known, NO_VARIABLES)
         yield json_line(_record(document, losses))
 

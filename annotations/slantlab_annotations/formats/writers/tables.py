@@ -21,7 +21,14 @@ _OF_AN_ARTICLE = (
     "sentence_count labelled biased leaning model_flags model_leaning inclusion_probability metadata text_sha256 text "
     "model_leaning_note"
 )
-_GRAPH = ("biased spans", "events", "rejected events", "relations", "predicted graphs and trees")
+_GRAPH = (
+    "biased spans",
+    "events",
+    "rejected events",
+    "relations",
+    "predicted graphs and trees",
+    "machines' suggestions",
+)
 
 
 def csv_lines(header: Sequence[str], groups: Iterable[Iterable[Sequence[object]]]) -> Iterator[bytes]:
@@ -80,7 +87,11 @@ def write_articles(documents: Iterable[Document], losses: Losses, codebook: Code
         losses.count(document, *_GRAPH, "sentence labels", "voice marks", "annotators' own annotations")
         bias, prediction = list(document.content_labels.values()), document.prediction
         counts = len(document.content_sentences), len(bias), sum(bias) if bias else None
-        model = (sum(prediction.flags), prediction.likeliest_leaning) if prediction else (None, None)
+        model = (
+            (sum(prediction.flags) if prediction.bias else None, prediction.likeliest_leaning)
+            if prediction
+            else (None, None)
+        )
         fields = (getattr(document, name) for name in _ARTICLE)
         chance, digest = (value or None for value in (document.inclusion_probability, document.text_sha256))
         return [

@@ -76,3 +76,9 @@ def read_rated(root: Path, part: Part) -> Iterator[RatedArticle]:
         if not document or len(document.text) < sentences[-1].end:
             raise SlantlabError(f"{root} lacks the article {rating.id} of AllSides, or has another version.")
         yield RatedArticle(replace(document, sentences=sentences), rating)
+
+
+def basil_ratings(root: Path) -> dict[str, list[float]]:
+    """The same model's chance for each sentence of BASIL's articles, if `root` has them. Nothing may train on these."""
+    lines = (line for file in root.rglob("bias_basil.jsonl") for line in file.read_bytes().splitlines())
+    return {row["file"]: [_SHARE_MARKED[digit] for digit in row["digits"]] for row in map(msgspec.json.decode, lines)}

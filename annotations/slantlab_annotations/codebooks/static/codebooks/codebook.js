@@ -14,6 +14,7 @@ const form = find("#codebook", HTMLFormElement);
 const state = find("#state", HTMLElement);
 const switches = Object.keys(saved.built_in).map((name) => find(`[name=${name}]`, HTMLInputElement, form));
 
+const language = find("[name=language]", HTMLSelectElement, form);
 let draft = new Draft(saved, true);
 let cards = new Cards(draft, changed);
 let asSaved = JSON.stringify(draft.finished);
@@ -27,6 +28,8 @@ function say(words, isError = false) {
 
 function changed() {
   for (const box of switches) box.checked = draft.asks[box.name];
+  if (![...language.options].some(({ value }) => value === draft.language)) language.append(make("option", {}, draft.language));
+  language.value = draft.language;
   showPreview(draft.finished);
   say(hasChanges() ? "There are changes that are not saved." : "Everything is saved.");
 }
@@ -98,6 +101,10 @@ for (const box of switches) {
     changed();
   });
 }
+language.addEventListener("change", () => {
+  draft.language = language.value;
+  changed();
+});
 for (const button of form.querySelectorAll("[data-template]")) {
   button.addEventListener("click", () => add(templates[Number(button.getAttribute("data-template"))].variables));
 }

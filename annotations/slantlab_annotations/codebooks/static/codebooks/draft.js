@@ -29,6 +29,7 @@ export class Draft {
    */
   constructor(codebook, isSaved) {
     this.codebook = codebook;
+    this.language = codebook.language;
     this.asks = { ...codebook.built_in };
     /** @type {(name: string, unit: string, options: string[]) => DraftVariable} */
     const builtIn = (name, unit, options) => this.#drafted({ name, unit, kind: "one", question: "", options: options.map((own) => ({ name: own })) }, false);
@@ -84,7 +85,7 @@ export class Draft {
       options: (variable.kind === "text" ? [] : variable.options.filter(isFilledIn)).map((option) => ({ ...history(option), definition: option.definition, examples: option.examples.split("\n").filter((line) => line.trim()) })),
       asked_if: Object.fromEntries(variable.conditions.map(({ on, options }) => [on.name.trim(), on.options.filter((option) => options.has(option)).map(({ name }) => name.trim())])),
     }));
-    return { ...this.codebook, built_in: this.asks, variables };
+    return { ...this.codebook, language: this.language, built_in: this.asks, variables };
   }
 
   /**

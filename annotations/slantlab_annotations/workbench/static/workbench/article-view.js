@@ -23,13 +23,13 @@ export class ArticleView {
     let end = 0;
     work.sentences.forEach((sentence, index) => {
       const gap = text.quote({ start: end, end: sentence.start });
-      if (index === 0 || /[\r\n\u2028\u2029]/.test(gap)) paragraphs.push(make("p", { dir: "auto" }));
+      if (index === 0 || /[\r\n\u2028\u2029]/.test(gap)) paragraphs.push(make("p", { dir: work.direction, lang: work.language }));
       paragraphs.at(-1)?.append(gap, this.elements[index]);
       end = sentence.end;
     });
     paragraphs.at(-1)?.append(text.quote({ start: end, end: text.letters.length }));
     find("#text", HTMLElement).replaceChildren(...paragraphs);
-    find("#headline", HTMLElement).textContent = work.title || "Untitled";
+    Object.assign(find("#headline", HTMLElement), { textContent: work.title || "Untitled", dir: work.direction, lang: work.language });
   }
 
   /** @param {string[]} lit the events at the ends of the selected edge */

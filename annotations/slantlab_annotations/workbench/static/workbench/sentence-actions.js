@@ -134,8 +134,8 @@ export const SENTENCE_ACTIONS = {
     labels.spans = labels.spans.filter((span) => session.text.sentenceAt(span.start) !== session.detailed);
   }),
   comment,
-  why: (session) => session.work.ask_bias && session.work.prediction && showWhy(`${session.url}explanation/`, { sentence: session.sentence, corrections: session.corrections }),
-  whyLeaning: (session) => session.work.prediction && showWhy(`${session.url}explanation/`),
+  why: (session) => session.work.ask_bias && session.isExplainable && showWhy(`${session.url}explanation/`, { sentence: session.sentence, corrections: session.corrections }),
+  whyLeaning: (session) => session.isExplainable && showWhy(`${session.url}explanation/`),
   undo: (session) => session.travel(0),
   redo: (session) => session.travel(1),
   guidelines: () => find("#guidelines", HTMLDialogElement).showModal(),

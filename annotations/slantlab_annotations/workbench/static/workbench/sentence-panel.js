@@ -59,8 +59,8 @@ export function paintSentence(session) {
   const doubtful = work.doubtful.filter((index) => !labels.answers[index]);
   say("#jump", doubtful.length ? `${doubtful.length} doubtful` : `${session.unfinished.length} left`);
   for (const button of find("#answers", HTMLElement).querySelectorAll("button")) button.ariaPressed = String(button.dataset.do === labels.answers[sentence]);
-  show("#why-sentence", work.ask_bias && work.prediction);
-  show("#legend-suggested", work.prediction);
+  show("#why-sentence", work.ask_bias && session.isExplainable);
+  show("#legend-suggested", work.prediction?.bias.length);
   show("#details-button", work.ask_bias);
   say("#details-button span", session.questions.words ? "Mark these words" : "Mark words");
   find("#details-button", HTMLElement).classList.toggle("primary", Boolean(session.questions.words));
@@ -77,7 +77,7 @@ export function paintSentence(session) {
   const scores = leaningScores(session).map(([label, score]) => `${label} ${percent(score)}`).join(", ");
   const estimated = [work.prediction?.leaning_note, scores && `The model: ${scores}.`].filter(Boolean).join(" ");
   say("#leaning-estimate span", work.feedback?.leaning ? `The settled label: ${work.feedback.leaning}.` : estimated);
-  show("#leaning-estimate button", scores);
+  show("#leaning-estimate button", scores && session.isExplainable);
 }
 
 /** @param {Session} session */
@@ -112,14 +112,15 @@ function about({ work, labels }) {
   if (work.owed.length) return "You have finished this article. The codebook has gained questions since, and only those are asked.";
   if (work.state === "reopened") return "A reviewer changed some sentences. Label those again.";
   if (work.state === "submitted") return "You have submitted this article. Submitting again revises it, and the earlier revision is kept.";
-  return [work.why && `${work.why}.`, work.prediction ? "" : "It comes without suggestions."].join(" ").trim();
+  const source = work.prediction?.source && `Suggestions are by ${work.prediction.source}.`;
+  return [work.why && `${work.why}.`, work.silence || source || (work.prediction ? "" : "It comes without suggestions.")].join(" ").trim();
 }
 
 /** @param {Session} session */
 function estimate(session) {
   const { work: { prediction, feedback }, sentence, rescored } = session;
   if (feedback) return feedback.bias[sentence] === null ? "It has no settled label." : `The settled label: ${feedback.bias[sentence] ? "biased" : "not biased"}.`;
-  if (!prediction) return `${counted(session.undecided.length, "sentence")} left to label.`;
+  if (!prediction?.bias.length) return `${counted(session.undecided.length, "sentence")} left to label.`;
   const [score, suggested] = [prediction.bias[sentence], session.suggestion(sentence) === "biased" ? "biased" : "not biased"];
   const change = rescored ? `${(100 * score).toFixed(1)}%, now ${(100 * rescored[sentence]).toFixed(1)}% with your edges` : "";
   return `Suggested: ${suggested} (${change || `${percent(score)}; it flags above ${percent(prediction.threshold)}`})`;

@@ -79,6 +79,12 @@ export class Session {
     return this.work.ask_bias || this.work.graph_review || this.questions.ofSentence.length > 0;
   }
 
+  /** Only the papers' models give reasons. */
+  get isExplainable() {
+    const { prediction } = this.work;
+    return Boolean(prediction && !prediction.source && !prediction.note);
+  }
+
   get draft() {
     return { ...decisionsFrom(this.labels), seconds: Math.round(this.seconds) };
   }

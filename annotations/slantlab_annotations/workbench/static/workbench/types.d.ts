@@ -6,6 +6,8 @@ export interface Graph { events: Span[]; relations: Relation[] }
 export interface Prediction extends Graph {
   bias: number[];
   threshold: number;
+  source?: string;
+  note?: string;
   reasons: Reason[];
   phrases: Span[][];
   timeline: number[];
@@ -76,6 +78,9 @@ export interface Work extends Saved {
   title: string;
   text: string;
   source: string | null;
+  language: string;
+  direction: string;
+  silence: string;
   sentences: Span[];
   not_content: number[];
   quoted: boolean[];

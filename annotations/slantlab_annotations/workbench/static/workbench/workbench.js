@@ -74,7 +74,7 @@ function paint() {
 function rescore() {
   const [asking, { graph, corrections }] = [session, session];
   rescoring = graph;
-  if (!session.work.ask_bias || !session.work.prediction || !(corrections.events.length || corrections.rejected_events.length)) return;
+  if (!session.work.ask_bias || !session.isExplainable || !(corrections.events.length || corrections.rejected_events.length)) return;
   setTimeout(async () => {
     const answer = rescoring === graph && await answerTo(`${asking.url}explanation/`, { level: "scores", corrections }, () => rescoring === graph);
     if (!answer?.explanation) return;

@@ -1,0 +1,1 @@
+"""Setting up outside models, asking them, and choosing what their answers are for."""

@@ -17,12 +17,18 @@ settings.load_profile("seeded")
 
 # Not pytest's own temporary folder, which PostgreSQL's user could not enter when the tests run as root.
 HOME = tempfile.mkdtemp(prefix="slantlab-tests-")
-FOR_THE_TESTS = {"SLANTLAB_CHROMIUM", "SLANTLAB_FAULTS", "SLANTLAB_FUZZ_EXAMPLES", "SLANTLAB_STUDIES"}
+FOR_THE_TESTS = {"SLANTLAB_CHROMIUM", "SLANTLAB_FAULTS", "SLANTLAB_FUZZ_EXAMPLES", "SLANTLAB_LLAMA_CPP", "SLANTLAB_STUDIES"}
 for name in set(os.environ) - FOR_THE_TESTS:
     if name.startswith(("SLANTLAB_", "DATABASE_URL", "CELERY_BROKER_URL")):
         del os.environ[name]
 os.environ |= {"SLANTLAB_HOME": HOME, "DJANGO_SETTINGS_MODULE": "slantlab.settings"}
 django.setup()
+
+# Workers of pytest-xdist inherit this from the process that starts them, so that each encoder is prepared once.
+ENCODERS = Path(os.environ.setdefault("TESTS_ENCODERS", f"{HOME}/encoders"))
+ENCODERS.mkdir(exist_ok=True)
+if ENCODERS.parent != Path(HOME):
+    Path(HOME, "encoders").symlink_to(ENCODERS)
 
 
 def pytest_unconfigure():
@@ -75,3 +81,12 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    from tests.chat_server import chat_server
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with chat_server() as server:
+        yield server

@@ -92,7 +92,7 @@ class Client:
         return str(job["outcome"])
 
     def _import(self, project: str, files: Iterable[tuple[str, IO[bytes] | bytes]], choices: dict[str, Json]) -> Json:
-        fields = {}
+        fields: dict[str, Json] = {}
         for name, value in choices.items():
             fields |= {f"{name}.{key}": own for key, own in value.items()} if isinstance(value, dict) else {name: value}
         route = f"{_route(project)}imports/"

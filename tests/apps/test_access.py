@@ -27,7 +27,7 @@ BEYOND_ADMINS = {
     "export stored_explanation explain_article get_findings findings_csv findings_svg list_evidence list_furniture "
     "list_outlets list_jobs get_job get_report list_snapshots create_snapshot get_snapshot download_snapshot "
     "list_versions download_version training_set reveal_article download snapshot_file training_file "
-    "article_map article_map_svg",
+    "article_map article_map_svg machines machine list_machines get_machine list_imported_annotators",
     "reviewer": "next_case case get_case adjudicate mark_gold merge_sentences split_sentence withdraw close_thread",
 }
 FOR_ANYONE = ("home", "account", "list_projects", "list_tokens", "create_token", "revoke_token")

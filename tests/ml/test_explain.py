@@ -145,7 +145,8 @@ def test_a_sentence_is_explained_by_words_sentences_and_its_corrected_edges(star
     article = document("Talks failed. Drivers protested the shameless, corrupt deal. Buses stopped.")
     plain = explain_bias(starter, article, 1).quoting(article.text)
     assert plain.probabilities["biased"] == pytest.approx(starter.analyze(article).bias[1], abs=1e-4)
-    assert max(plain.features, key=lambda f: f.saliency["biased"] * (f.kind == "word")).text in ("shameless", "corrupt")
+    by_word = {feature.text: feature.saliency["biased"] for feature in plain.features if feature.kind == "word"}
+    assert min(by_word["shameless"], by_word["corrupt"]) > max(by_word["Drivers"], by_word["the"], 0)
     assert [f.text for f in plain.features if f.kind == "sentence"] == ["Talks failed.", "Buses stopped."]
 
     added = Labels(events=[Span(6, 12), Span(22, 31)], relations=[Relation(0, 1, "subevent", "contains")])

@@ -85,7 +85,7 @@ def test_a_few_corrections_are_learnt_without_upsetting_the_rest(starter, demo):
     )
     bundle, measures = retrain(demo[:1], starter, Codebook(), "quick", "test", Run())
 
-    assert [(m.name, m.before, m.value) for m in measures if not m.held_out] == [
+    assert [(m.name, m.before, m.value) for m in measures if not (m.held_out or m.of_sameness)] == [
         ("Sentence labels learnt", 0, 1),
         ("Edge labels learnt", 0, 1),
     ]

@@ -13,7 +13,7 @@ from slantlab_ml.quotations import quoted_sentences
 from slantlab_ml.select.strategies import STRATEGIES, Signals
 from slantlab_ml.study.agreement import agreements, edge_f1, pair_agreements
 from slantlab_ml.study.compared import Compared
-from slantlab_ml.study.estimates import Design, Group, estimate, labels_for
+from slantlab_ml.study.estimates import Design, Predictor, estimate, labels_for
 from tests.samples import document
 
 BIAS = Codebook().bias
@@ -126,7 +126,7 @@ def test_the_estimate_and_the_plan_against_textbook_formulas():
     scores = random.random(n)
     labels, ones = 0.5 * scores + 0.3 * random.random(n), np.ones(n)
     design = Design(np.full(n, n / total), np.zeros(n, dtype=int), np.arange(n), corpus_only=True)
-    found = estimate(design, labels, scores, ones, Group(ones > 0, total, 0.48 * total))
+    found = estimate(design, labels, ones, ones > 0, [Predictor("model", scores, ones, 0.48)])
     slope = np.polyfit(scores, labels, 1)[0]
     variance = np.var(labels - slope * scores, ddof=1)
     assert found.value == pytest.approx(labels.mean() + slope * (0.48 - scores.mean()))
@@ -153,3 +153,29 @@ def test_the_default_prefers_doubt_for_the_effort_and_then_something_else():
     same, other = np.eye(2, dtype=np.float32)
     pool = [Signals(9, 9, 8, same), Signals(20, 20, 98, other), Signals(8, 8, 8, same), Signals(5, 5, 8, other)]
     assert list(STRATEGIES["mixed"](pool, np.random.default_rng(1)))[:2] == [(0, "mixed"), (3, "mixed")]
+
+
+def test_several_predictors_are_blended_as_by_regression():
+    random, n = np.random.default_rng(0), 400
+    scores, ones = random.random((3, n)), np.ones(n)
+    labels = 0.4 * scores[0] + 0.2 * scores[1] - 0.1 * scores[2] + 0.1 + 0.2 * random.random(n)
+    design = Design(np.full(n, 0.01), np.zeros(n, dtype=int), np.arange(n), corpus_only=True)
+    predictors = [
+        Predictor(name, own, ones, 0.48) for name, own in zip(("good", "fair", "contrary"), scores, strict=True)
+    ]
+    found = estimate(design, labels, ones, ones > 0, [*predictors, Predictor("copy", scores[0], ones, 0.48)])
+    slopes = np.linalg.lstsq(np.column_stack([*scores[:2], ones]), labels)[0][:2]
+    assert found.value == pytest.approx(labels.mean() + slopes @ (0.48 - scores[:2].mean(axis=1)))
+    assert "contrary" not in found.powers
+    assert found.variance == pytest.approx(0.99 * np.var(labels - slopes @ scores[:2], ddof=1) / n, rel=0.03)
+
+
+@pytest.mark.intervals
+def test_useless_predictors_beside_a_good_one_cost_no_coverage():
+    random = np.random.default_rng(0)
+    sizes, rates = random.integers(15, 50, 600).astype(float), random.beta(2, 8, 600)
+    labels = random.binomial(sizes.astype(int), rates).astype(float)
+    scores = sizes * np.vstack([rates, random.random((6, 600))])
+    rows = simulate(labels, scores, sizes, np.arange(600) % 2, 3000, 40, 500)
+    assert min(row.measured["Covered"] for row in rows) >= 92.5
+    assert rows[0].measured["Labels saved, times"] > 2

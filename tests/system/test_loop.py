@@ -105,7 +105,8 @@ def test_a_study(server, api, sign_in, visitor, demo, write):
     assert [(row["title"], row["number"]) for row in table if row["origin"] == "adjudicated"] == [(title, "0")]
 
     pages = """annotate/ articles/ articles/1/ audit/ dashboard/ datasets/ findings/?by=source findings/sentences/
-    guidelines/ imports/ imports/1/ inbox/ jobs/1/ models/ outlets/ people/ review/ rounds/ settings/ work/ ./"""
+    guidelines/ imports/ imports/1/ inbox/ jobs/1/ machines/ models/ outlets/ people/ review/ rounds/ settings/
+    work/ ./"""
     for page in (admin, sign_in(color_scheme="dark", viewport={"width": 820, "height": 1100})):
         for route in (
             "/",

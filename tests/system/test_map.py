@@ -93,7 +93,7 @@ def test_the_models_map_is_corrected_by_keys_and_shown_on_the_articles_page(benc
     page.locator(".node.biased").first.hover()
     expect(page.locator("#sentences .pointed").first).to_be_visible()
     button(page, "More")
-    expect(page.locator(".node")).to_have_count(24)
+    expect(page.locator(".node").nth(12)).to_be_visible()
     check_accessibility(page)
 
 

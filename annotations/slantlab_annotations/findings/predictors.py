@@ -136,7 +136,7 @@ class Predictors:
             found = {ALL: Scores()}
             for name, articles, places, *totals in groups.annotate(articles=Count("pk"), places=Sum(size), **sums):
                 for group in (ALL, name) if name in self.groups else (ALL,):
-                    _add(found.setdefault(group, Scores()), articles, places, zip(scores, totals, strict=True))
+                    _add(found.setdefault(group, Scores()), articles, places or 0, zip(scores, totals, strict=True))
             return found
 
         key = f"scores of {whose} for {self.variable.name} {self.own_voice} by {self.column}"

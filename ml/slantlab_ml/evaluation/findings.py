@@ -57,7 +57,7 @@ def evaluate_findings(root: Path, progress: Progress) -> list[Table]:
 
 
 def with_an_outside_source(root: Path, documents: list[Document], own: Values, progress: Progress) -> list[Table]:
-    """On the articles that a language model has rated, if `root` holds its ratings. `own` are the own model's totals."""
+    """On the articles that a language model has rated, if `root` holds its ratings. `own` are our model's totals."""
     if not (ratings := basil_ratings(root)):
         return []
     is_rated = np.array([document.id in ratings for document in documents])

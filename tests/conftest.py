@@ -17,7 +17,13 @@ settings.load_profile("seeded")
 
 # Not pytest's own temporary folder, which PostgreSQL's user could not enter when the tests run as root.
 HOME = tempfile.mkdtemp(prefix="slantlab-tests-")
-FOR_THE_TESTS = {"SLANTLAB_CHROMIUM", "SLANTLAB_FAULTS", "SLANTLAB_FUZZ_EXAMPLES", "SLANTLAB_LLAMA_CPP", "SLANTLAB_STUDIES"}
+FOR_THE_TESTS = {
+    "SLANTLAB_CHROMIUM",
+    "SLANTLAB_FAULTS",
+    "SLANTLAB_FUZZ_EXAMPLES",
+    "SLANTLAB_LLAMA_CPP",
+    "SLANTLAB_STUDIES",
+}
 for name in set(os.environ) - FOR_THE_TESTS:
     if name.startswith(("SLANTLAB_", "DATABASE_URL", "CELERY_BROKER_URL")):
         del os.environ[name]

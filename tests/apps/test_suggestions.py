@@ -138,6 +138,7 @@ def test_the_import_page_previews_a_file_and_takes_its_columns(project, three, a
     assert "no column for any of" in admin.get(f"{PAGES}imports/{key}/").text
     admin.call("PUT", f"imports/{key}/", machine="gpt", columns={"frame": "verdict"}, start=False)
     assert admin.read(f"imports/{key}/preview/")["answered"] == {"frame": 1}
+    assert "<bdi>frame</bdi> for 1." in admin.get(f"{PAGES}imports/{key}/").text
     admin.call("PUT", f"imports/{key}/", machine="gpt", columns={"frame": "verdict"})
     run_jobs(Kind.IMPORT)
     assert admin.read(f"imports/{key}/")["job"]["outcome"] == "Articles answered by gpt: 1."
@@ -356,3 +357,10 @@ def test_a_source_teaches_only_training_articles_and_only_if_chosen(project, add
         roc_auc_score([flag for d in test for flag in rule[d.id]], [s for d in test for s in d.prediction.bias]) > 0.95
     )
     assert (test[0].prediction.answers, project.annotations.count()) == ({}, 0)
+
+
+def test_an_annotator_may_be_called_like_a_method_of_a_dictionary(project, admin):
+    made = jsonl({"text": "It rained.", "annotations": [{"annotator": "items", "bias": [False]}]})
+    upload = {"file": SimpleUploadedFile("a.jsonl", made.encode()), "start": "false"}
+    key = admin.post(f"{API}imports/", upload).json()["id"]
+    assert 'name="annotators.items"' in admin.get(f"{PAGES}imports/{key}/").text

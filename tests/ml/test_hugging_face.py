@@ -17,7 +17,12 @@ SENTENCES = list(map(ARTICLE.quote, ARTICLE.sentences))
 def tiny_model(folder, *labels, kind=transformers.RobertaForSequenceClassification):
     torch.manual_seed(0)
     sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
-    config = transformers.RobertaConfig(**sizes, initializer_range=0.7, id2label=dict(enumerate(labels)), label2id={label: n for n, label in enumerate(labels)})
+    config = transformers.RobertaConfig(
+        **sizes,
+        initializer_range=0.7,
+        id2label=dict(enumerate(labels)),
+        label2id={label: n for n, label in enumerate(labels)},
+    )
     kind(config).save_pretrained(folder)
     transformers.AutoTokenizer.from_pretrained(ROBERTA, revision=PINNED[ROBERTA]).save_pretrained(folder)
     return str(folder)

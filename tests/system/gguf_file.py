@@ -12,7 +12,9 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def write_gguf(target):
-    folder = Path(snapshot_download(SMALL_MODEL, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"]))
+    folder = Path(
+        snapshot_download(SMALL_MODEL, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"])
+    )
     config, tokenizer, about = (
         json.loads((folder / f"{name}.json").read_text()) for name in ("config", "tokenizer", "tokenizer_config")
     )
@@ -41,7 +43,9 @@ def write_gguf(target):
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     head_width = config["hidden_size"] // config["num_attention_heads"]
     for name, weights in load_file(folder / "model.safetensors").items():
-        if "q_proj" in name or "k_proj" in name:  # llama.cpp rotates neighbouring rows, and transformers a head's halves
+        if (
+            "q_proj" in name or "k_proj" in name
+        ):  # llama.cpp rotates neighbouring rows, and transformers a head's halves
             weights = weights.unflatten(0, (-1, 2, head_width // 2)).transpose(1, 2).flatten(0, 2)
         stored = weights.to(torch.float16 if weights.ndim > 1 else torch.float32).numpy()
         writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), stored)

@@ -41,6 +41,12 @@ def test_its_answers_follow_the_codebook_whatever_the_article_says(installation,
         assert len(made["bias"]) == len(made["answers"]["voice"]) == len(article["sentences"])
         assert sum(made["answers"]["frame"].values()) == pytest.approx(1, abs=1e-3)
 
+
+def test_marks_and_a_baseline(installation, url, write):
+    """On one short article, since so small a model goes on marking words until it is cut off."""
+    installation.run("codebook", "Short", write("codebook.yaml", jsonl({"variables": [ACTORS]})))
+    installation.run("import", "Short", write("a.jsonl", jsonl({"text": "The mayor resigned. Drivers cheered."})))
     for name, options in (("marks", ["--variable", "actors"]), ("baseline", ["--template", "lei-huang-sentence"])):
-        done = installation.run("suggest", "Real", "--name", name, "--server", url, "--model", "small", *options)
-        assert "has answered for" in done.stdout, done.stderr
+        command = ["suggest", "Short", "--name", name, "--server", url, "--model", "small", *options]
+        done = installation.run(*command, SLANTLAB_API_KEY=KEY)
+        assert "has answered for 1 of 1" in done.stdout, done.stderr

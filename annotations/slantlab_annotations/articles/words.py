@@ -58,6 +58,8 @@ _INDEXED_WHILE_WAITING = 2000  # articles
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+|[{_UNSPACED}]", regex.VERSION1)
 _OPTIONAL_MARKS = re.compile("[\u0307\u0591-\u05bd\u0640\u064b-\u0652]")  # as of vowels in Hebrew and Arabic
+# The Arabic stemmer cuts some words differently with and without their article, so that goes first.
+_ARABIC_ARTICLE = regex.compile(r"\b(?:[وفبك]?ال|لل)(?=\p{Arabic}{3})")
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»", '"'))
 _TERM = re.compile(r'(-?)("[^"]*"?|[^\s"]+)')
 
@@ -74,7 +76,7 @@ def search_config(language: str) -> str:
 def words_of(text: str) -> list[str]:
     """Found here, since what PostgreSQL takes for a letter or a capital depends on its cluster's locale."""
     plain = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKC", text).casefold())
-    return list(_WORD.findall(plain))
+    return list(_WORD.findall(plain if plain.isascii() else _ARABIC_ARTICLE.sub("", plain)))
 
 
 def matching(project: Project, search: str, entry: str = "") -> Q:

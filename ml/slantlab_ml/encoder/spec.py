@@ -5,6 +5,7 @@ ROBERTA, TAGGER = "FacebookAI/roberta-base", "dslim/bert-base-NER"
 # Commits on the hub, whose main branches may move. Manifests of format 1 name none and mean these, so they stay.
 PINNED = {
     ROBERTA: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",  # for other languages
     TAGGER: "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc",
 }
 

@@ -1,5 +1,7 @@
 """Filters that every template has."""
 
+from collections.abc import Mapping
+
 from django import template
 
 from slantlab_annotations.projects.access import Access
@@ -30,6 +32,12 @@ def duration(seconds: float | None) -> str:
         if seconds < 5400
         else f"{seconds / 3600:.1f} h"
     )
+
+
+@register.filter
+def entries(values: Mapping[object, object] | None) -> list[tuple[object, object]]:
+    """In a template `.items` is first tried as a key, and a user may have called something that."""
+    return list(values.items()) if values else []
 
 
 @register.filter

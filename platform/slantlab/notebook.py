@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from slantlab.model_files import load_model
 from slantlab_annotations.formats.codebooks import read_codebook
 from slantlab_annotations.formats.read import read_documents
-from slantlab_annotations.formats.reading import Choices, Reading
+from slantlab_annotations.formats.reading import Choices, DateStyle, Reading
 from slantlab_annotations.formats.records import storable, with_sentences
 from slantlab_annotations.formats.writers import frames
 from slantlab_ml.checks import LONGEST_TEXT
@@ -44,11 +44,13 @@ def read(
     *paths: AnyPath,
     columns: Mapping[str, str] | None = None,
     labels: Mapping[str, str] | None = None,
-    dates: Literal["day-first", "month-first"] | None = None,
+    dates: DateStyle | None = None,
+    encoding: str = "",
+    one_article: bool = False,
     codebook: AnyPath | None = None,
 ) -> Iterator[Document]:
     """The articles in files, folders or archives, as `slantlab import` reads them. What is left out is warned of."""
-    choices = Choices(dict(columns or {}), dict(labels or {}), dates)
+    choices = Choices(dict(columns or {}), dict(labels or {}), dates, encoding=encoding, one_article=one_article)
     reading = Reading(choices, listener=lambda note: warnings.warn(note, stacklevel=1))
     if codebook:
         reading.codebook = read_codebook(_existing(codebook))

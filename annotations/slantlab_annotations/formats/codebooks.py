@@ -9,7 +9,7 @@ import yaml
 from msgspec import Struct
 
 from slantlab_annotations.formats.records import storable
-from slantlab_annotations.formats.text import text_of
+from slantlab_annotations.formats.text import InputFile
 from slantlab_ml.codebook.checks import LARGEST_CODEBOOK
 from slantlab_ml.codebook.variables import Codebook, Variable
 from slantlab_ml.errors import SlantlabError
@@ -31,7 +31,7 @@ def read_codebook(path: Path, name: str = "") -> Codebook:
     try:
         if path.stat().st_size > 2 * LARGEST_CODEBOOK:
             raise SlantlabError(f"a codebook may have up to {LARGEST_CODEBOOK:,} characters")
-        return _codebook_in(_loaded(text_of(path)))
+        return _codebook_in(_loaded(InputFile(path).text()))
     except SlantlabError as error:
         raise SlantlabError(f"{name or path}: {error}.") from error
 

@@ -25,16 +25,24 @@ Kind = Literal[
     "another language",
     "taken for a machine",
     "no such article",
+    "encoding guessed",
+    "HTML made text",
+    "day numbers",
+    "labels not read",
 ]
+DateStyle = Literal["day-first", "month-first", "excel", "r", "stata"]  # the last three count days from their own epoch
+NOTES = "\0notes"  # in a record: what its reader has to report, as a tuple of kinds and details
 MOST_EXAMPLES = 1000  # of a kind
 
 
 class Choices(Struct, forbid_unknown_fields=True, omit_defaults=True):
     columns: dict[str, str] = {}  # a field or a variable, and the column that holds it; "" leaves the field empty
     labels: dict[str, str] = {}  # another tool's label, and what it means here
-    dates: Literal["day-first", "month-first"] | None = None
+    dates: DateStyle | None = None
     annotators: dict[str, Literal["person", "machine"]] = {}  # where their names do not tell
     machine: str = ""  # the files hold this machine's answers for articles that are there already
+    encoding: str = ""  # of every text file; by default each one's is found
+    one_article: bool = False  # a text file or a page is one article, even if it looks like many
 
 
 class Notes(Struct):
@@ -57,6 +65,15 @@ class Reading:
     annotators: dict[str, bool] = field(default_factory=dict)  # those met so far, and whether each is a machine
     machines: set[str] = field(default_factory=set)  # the annotators that the project knows as machines
     codebook: Codebook | None = None  # without one, `answers` pass as they are
+    rebuilt: set[str] = field(default_factory=set)  # the ids of articles that were put together from their sentences
+    root: str = ""  # the name of the file or folder that is being read, as the user gave it
+    _said: set[tuple[Kind, str, str]] = field(default_factory=set)
+
+    def note_once(self, kind: Kind, file: str, detail: str) -> None:
+        """For what holds of a whole file."""
+        if (kind, file, detail) not in self._said:
+            self._said.add((kind, file, detail))
+            self.note(kind, file, detail)
 
     def note(self, kind: Kind, place: str, detail: object) -> None:
         self.notes.add(kind, f"{place}: {detail}")
@@ -83,3 +100,10 @@ class NoArticleError(SlantlabError):
     def __init__(self, kind: Kind, reason: str) -> None:
         super().__init__(reason)
         self.kind = kind
+
+
+LEFT_OUT = "\0left out"  # in a record that stands for no article: the kind of note and the reason
+
+
+def left_out(reason: str) -> Record:
+    return {LEFT_OUT: ("refused", reason)}

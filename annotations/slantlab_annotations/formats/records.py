@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from slantlab_annotations.formats.dates import is_missing, parse_date
+from slantlab_annotations.formats.dates import is_missing
 from slantlab_annotations.formats.reading import Choices, NoArticleError, PlacedError, Record
 from slantlab_ml.checks import LONGEST_TEXT, check_document, check_sentences
 from slantlab_ml.codebook.answers import check_own_variables
@@ -28,18 +28,21 @@ SUMMARY_ONLY = "summary_only"
 
 # Within a field, the earlier name wins; the others stay as metadata.
 FIELD_NAMES = {
-    "text": ("text", "content_original", "maintext", "body", "content", "full_text", "article_text", "article"),
-    "title": ("title", "headline"),
-    "id": ("id", "article_id"),
-    "source": ("source", "outlet", "publication", "publisher", "media_name", "source_domain"),
-    "url": ("url", "link"),
-    "date": ("date", "published", "published_at", "publish_date", "date_publish", "publication_date"),
+    "text": ("text", "content_original", "maintext", "body", "content", "full_text", "article_text", "article", "body_text"),
+    "title": ("title", "headline", "web_title"),
+    "id": ("id", "article_id", "doc_id"),
+    "source": ("source", "outlet", "publication", "publisher", "media_name", "source_domain", "newspaper"),
+    "url": ("url", "link", "web_url"),
+    "date": ("date", "published", "published_at", "publish_date", "date_publish", "publication_date", "pub_date", "web_publication_date"),
     "story": ("story_id", "story"),
     "leaning": (),  # only where the user names its column
 }
 _STRUCTURED = {"sentences": list, "not_content": list, "annotations": list, "labels": dict, "prediction": dict}
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_CUT_OFF = re.compile(r"\[\+\d+ chars\]\s*$")
+_CUT_OFF = re.compile(r"\[\+?\d+ chars\]\s*$")
+_EXCELS_LONGEST_CELL = 32_767
+_EXCELS_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#ERROR!"}
+_LINK = re.compile(r"(?:(?:https?|s3|gs|azure-blob)://|/data/)\S+")
 _TRAILS_OFF = re.compile(r"(?:…|\.\.\.|read more|continue reading)\W*$", re.IGNORECASE)
 
 
@@ -73,17 +76,15 @@ def names_an_article(fields: dict[str, str], choices: Choices) -> bool:
     return "text" in fields or bool(choices.machine and "id" in fields)
 
 
-def to_document(record: Record, fields: dict[str, str], day_first: Callable[[], bool | None]) -> Document:
+def to_document(record: Record, fields: dict[str, str], day_of: Callable[[object], datetime.date | None]) -> Document:
     """A date that names no day, or none that is understood, stays in `meta`."""
     values = {field: storable(record[name]) for field, name in fields.items()}
     rest = storable({name: value for name, value in record.items() if name not in fields.values() and name[:1] != "\0"})
     text, date = values.pop("text") or "", values.pop("date", None)
     _check_text(text, fields["text"], rest)
-    day = None if is_missing(date) else parse_date(date, day_first)
+    day = None if is_missing(date) else day_of(date)
     if not day and not is_missing(date):
         rest[fields["date"]] = date
-    if isinstance(source := values.get("source"), dict) and isinstance(source.get("name"), str):
-        values["source"] = source["name"]
     for field, value in list(values.items()):
         if isinstance(value, dict | list) or (field in ("source", "story") and len(str(value)) > LONGEST_NAME):
             rest[fields[field]] = values.pop(field)
@@ -109,6 +110,12 @@ def _check_text(text: object, name: str, rest: Record) -> None:
         )
     if _CUT_OFF.search(text[-40:]) or (rest.get(SUMMARY_ONLY) and _TRAILS_OFF.search(text[-40:])):
         raise NoArticleError("cut off", "the text is cut off")
+    if len(text) == _EXCELS_LONGEST_CELL and "sentences" not in rest:
+        raise NoArticleError("cut off", f"the text has {len(text):,} characters, which is where Excel cuts a cell off")
+    if text in _EXCELS_ERRORS and "sentences" not in rest:
+        raise NoArticleError("refused", f"the text is a spreadsheet's error, {text}: it was taken for a formula")
+    if len(text) < 2000 and _LINK.fullmatch(text) and "sentences" not in rest:
+        raise NoArticleError("refused", "it holds a link, and not the text")
     if len(text) > LONGEST_TEXT:
         raise NoArticleError("refused", f"the text has {len(text):,} characters; the limit is {LONGEST_TEXT:,}")
 

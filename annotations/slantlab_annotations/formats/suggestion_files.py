@@ -17,10 +17,11 @@ from slantlab_annotations.formats.dates import is_missing
 from slantlab_annotations.formats.machine_annotators import predicted_by
 from slantlab_annotations.formats.parsers import PARSERS
 from slantlab_annotations.formats.peers.label_studio import PREDICTIONS
-from slantlab_annotations.formats.peers.marks import Marks, check_meanings
+from slantlab_annotations.formats.peers.marks import Marks, Origin, check_meanings
 from slantlab_annotations.formats.read import LARGEST_FILE
 from slantlab_annotations.formats.reading import PlacedError, Reading, Record
 from slantlab_annotations.formats.records import NoTextError, match_fields, names_an_article, squashed, storable
+from slantlab_annotations.formats.text import InputFile
 from slantlab_ml.checks import check_sentences
 from slantlab_ml.codebook.fields import Place, laid_out
 from slantlab_ml.codebook.variables import BIAS, BIASED, NO_VARIABLES, Codebook, Variable
@@ -84,9 +85,9 @@ def read_suggestions(files: Iterable[tuple[Path, str]], reading: Reading) -> Ite
 
 def _entries(path: Path, name: str, reading: Reading) -> Iterator[Entry]:
     codebook, table = reading.codebook or NO_VARIABLES, _Table(reading)
-    for place, given in PARSERS[path.suffix.lower()](path, reading.choices):
+    for place, given in PARSERS[path.suffix.lower()](InputFile(path, reading.choices.encoding), reading.choices):
         try:
-            record = peers.translated(given, path.stem)
+            record = peers.translated(given, Origin(path.stem, reading.choices, codebook))
             fields = match_fields(record, reading.choices)
             if not names_an_article(fields, reading.choices):
                 raise NoTextError(place, record, reading.choices)

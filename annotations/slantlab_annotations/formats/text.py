@@ -1,56 +1,136 @@
 """A file of any size as lines of text."""
 
+import codecs
 import re
 from collections.abc import Iterator
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 import charset_normalizer
+from charset_normalizer.utils import any_specified_encoding
 
 from slantlab_annotations.formats.reading import PlacedError
+from slantlab_ml.errors import SlantlabError
 
 LONGEST_LINE = 50_000_000  # characters; also the limit for a kind of file that is read whole
+# Those that news is saved in, the likeliest first.
+ENCODINGS = {
+    "utf_8": "UTF-8",
+    "cp1252": "Windows-1252",
+    "mac_roman": "Mac Roman",
+    "cp1250": "Windows-1250",
+    "cp1251": "Windows-1251",
+    "cp1253": "Windows-1253",
+    "cp1254": "Windows-1254",
+    "cp1255": "Windows-1255",
+    "cp1256": "Windows-1256",
+    "cp1257": "Windows-1257",
+    "gb18030": "GB18030",
+    "cp932": "Shift_JIS",
+    "cp949": "CP949",
+    "big5": "Big5",
+    "utf_16": "UTF-16",
+    "utf_16_le": "UTF-16LE",
+    "utf_16_be": "UTF-16BE",
+    "utf_32": "UTF-32",
+}
 _SAMPLE = 2**18
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]  # of English text, the likeliest first
+_DECLARE_THEIRS = (".html", ".htm", ".xml", ".rss", ".atom")
 _ENDING = re.compile(r"\r\r?\n|\r")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
-def pieces_of(path: Path, size: int = LONGEST_LINE) -> Iterator[str]:
-    """Lines, with their endings as they were saved, in pieces of at most `size`."""
-    encoding = _encoding_of(path)
+@dataclass
+class InputFile:
+    path: Path
+    chosen_encoding: str = ""
+    guessed_encoding: str = ""  # its usual name, once text was read in one that nothing in the file vouches for
+
+    @cached_property
+    def encoding(self) -> str:
+        if self.chosen_encoding:
+            return checked_encoding(self.chosen_encoding)
+        with self.path.open("rb") as file:
+            opening = file.read(_SAMPLE)
+            file.seek(0)
+            sample = _first_telling_block(iter(partial(file.read, _SAMPLE), b""))
+        declared = any_specified_encoding(opening) if self.path.suffix.lower() in _DECLARE_THEIRS else None
+        found = encoding_of(sample, declared)
+        if not found.startswith("utf") and (declared or "utf").startswith(("utf", "ascii")):
+            self.guessed_encoding = ENCODINGS.get(found, found)
+        return found
+
+    def pieces(self, size: int = LONGEST_LINE) -> Iterator[str]:
+        """Lines, with their endings as they were saved, in pieces of at most `size`."""
+        encoding = "utf_8_sig" if self.encoding == "utf_8" else self.encoding
+        try:
+            with self.path.open(encoding=encoding, newline="\n") as file:
+                yield from iter(partial(file.readline, size), "")
+        except UnicodeError as error:
+            name = ENCODINGS.get(self.encoding, self.encoding)
+            raise PlacedError(self._first_undecodable_line(), f"not text in {name}; choose its encoding") from error
+
+    def lines(self) -> Iterator[str]:
+        """Cut at line ends only: `splitlines` also cuts at characters that are legal inside a JSON string."""
+        for number, line in enumerate(self.pieces(), 1):
+            if len(line) == LONGEST_LINE:
+                raise PlacedError(f"line {number}", f"longer than {LONGEST_LINE:,} characters")
+            yield from _LINE.findall(_ENDING.sub("\n", line)) if "\r" in line else (line,)
+
+    def text(self) -> str:
+        self.check_size()
+        return "".join(self.lines())
+
+    def check_size(self) -> None:
+        """For a kind of file that is read whole."""
+        if self.path.stat().st_size > LONGEST_LINE:
+            raise PlacedError("line 1", f"this kind of file may have up to {LONGEST_LINE / 1e6:g} MB")
+
+    def _first_undecodable_line(self) -> str:
+        number = 1
+        with self.path.open(encoding=self.encoding, errors="replace", newline="\n") as file, suppress(UnicodeError):
+            for piece in iter(partial(file.readline, _SAMPLE), ""):
+                if "\ufffd" in piece:
+                    break
+                number += piece.endswith("\n")
+        return f"line {number}"
+
+
+def checked_encoding(name: str) -> str:
     try:
-        with path.open(encoding="utf_8_sig" if encoding == "utf_8" else encoding, newline="\n") as file:
-            yield from iter(partial(file.readline, size), "")
-    except UnicodeError as error:
-        raise PlacedError("further down", f"the file begins in {encoding} but goes on in another encoding") from error
+        b"x".decode(name, "replace")
+        return codecs.lookup(name).name.replace("-", "_").removesuffix("_sig")
+    except (LookupError, ValueError):
+        raise SlantlabError(f"There is no encoding called {name[:40]!r}. Try UTF-8 or Windows-1252.") from None
 
 
-def lines_of(path: Path) -> Iterator[str]:
-    """Cut at line ends only: `splitlines` also cuts at characters that are legal inside a JSON string."""
-    for number, line in enumerate(pieces_of(path), 1):
-        if len(line) == LONGEST_LINE:
-            raise PlacedError(f"line {number}", f"longer than {LONGEST_LINE:,} characters")
-        yield from _LINE.findall(_ENDING.sub("\n", line)) if "\r" in line else (line,)
-
-
-def text_of(path: Path) -> str:
-    if path.stat().st_size > LONGEST_LINE:
-        raise PlacedError("line 1", f"this kind of file may have up to {LONGEST_LINE / 1e6:g} MB")
-    return "".join(lines_of(path))
-
-
-def _encoding_of(path: Path) -> str:
-    """Judged by the first block that is not plain ASCII, less any character that its end cuts."""
-    with path.open("rb") as file:
-        sample = next((b for b in iter(partial(file.read, _SAMPLE), b"") if not b.isascii() or b"\0" in b), b"")
-    end = len(sample)
-    while _SAMPLE >= end > _SAMPLE // 2 and len(sample) == _SAMPLE and not sample[end - 2 : end].isascii():
-        end -= 4
-    found = charset_normalizer.from_bytes(
-        sample[:end], cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+def encoding_of(sample: bytes, declared: str | None) -> str:
+    """A page keeps its declaration when it is saved again as UTF-8, so UTF-8 is always tried."""
+    if declared in ("latin_1", "iso8859_1"):
+        declared = "cp1252"  # as browsers read it
+    is_telling = declared and not declared.startswith(("utf", "ascii"))
+    candidates = ["utf_8", str(declared)] if is_telling else list(ENCODINGS)
+    matches = charset_normalizer.from_bytes(
+        sample, steps=64, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False
     )
-    if not found:
-        raise PlacedError("line 1", "this is not text in UTF-8, UTF-16 or Windows-1252")
-    # Its own ranking can prefer a misreading of UTF-8 that holds unusual characters.
-    return min((match.encoding for match in found), key=_ENCODINGS.index)
+    # Its own ranking breaks ties by the alphabet, and so reads an English file's "£" as "Ł".
+    ranked = [
+        (name != "utf_8", round(match.chaos, 2), candidates.index(name), name)
+        for match in matches
+        for name in match.could_be_from_charset
+        if name in candidates
+    ]
+    if not ranked:
+        raise PlacedError("line 1", "this is not text in any usual encoding; if it is text, choose its encoding")
+    return min(ranked)[-1]
+
+
+def _first_telling_block(blocks: Iterator[bytes]) -> bytes:
+    """The first that is not plain ASCII, less any character that its end cuts."""
+    block = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    end = len(block)
+    while len(block) == _SAMPLE and end > _SAMPLE // 2 and not block[end - 2 : end].isascii():
+        end -= 4
+    return block[:end]

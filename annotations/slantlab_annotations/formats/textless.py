@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from slantlab_annotations.formats.text import lines_of
+from slantlab_annotations.formats.text import InputFile
 from slantlab_ml.document import Document
 from slantlab_ml.errors import SlantlabError
 
@@ -29,7 +29,7 @@ def with_text(export: Path, articles: Iterable[Document]) -> Iterator[Document]:
 
 
 def _documents(export: Path) -> Iterator[Document]:
-    for number, line in enumerate(lines_of(export), 1):
+    for number, line in enumerate(InputFile(export).lines(), 1):
         try:
             yield from [msgspec.json.decode(line, type=Document)] if line.strip() else []
         except (msgspec.DecodeError, RecursionError) as error:

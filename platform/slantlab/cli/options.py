@@ -5,12 +5,12 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from slantlab.cli.terminal import check_new_folder, say
-from slantlab_annotations.formats.reading import Choices, Reading
+from slantlab_annotations.formats.reading import Choices, DateStyle, Reading
 from slantlab_annotations.formats.writers import CARD, FORMATS, PARQUET, STREAMS, write_dataset
 from slantlab_annotations.formats.writers.card import About
 from slantlab_annotations.formats.writers.losses import Losses
@@ -54,7 +54,9 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--label", multiple=True, metavar="NAME=MEANING", callback=pairs, help="Such as LOADED=biased or E=frame:costs."
     )
-    @click.option("--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026.")
+    @click.option("--dates", type=click.Choice(get_args(DateStyle)), help="How to read 01/02/2026, or whose day numbers.")
+    @click.option("--encoding", default="", help="Of the text files, such as Windows-1250; by default it is found.")
+    @click.option("--one-article", is_flag=True, help="Each text file or page is one, even if it looks like many.")
     @click.option("--machine", multiple=True, metavar="NAME", help="An annotator whose answers are no votes.")
     @click.option("--person", multiple=True, metavar="NAME", help="An annotator who is only named like a model.")
     @functools.wraps(command)
@@ -62,12 +64,14 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         column: dict[str, str],
         label: dict[str, str],
         dates: Any,
+        encoding: str,
+        one_article: bool,
         machine: tuple[str, ...],
         person: tuple[str, ...],
         **others: Any,
     ) -> None:
         annotators: dict[str, Any] = dict.fromkeys(person, "person") | dict.fromkeys(machine, "machine")
-        command(reading=reading_with(Choices(column, label, dates, annotators)), **others)
+        command(reading=reading_with(Choices(column, label, dates, annotators, encoding=encoding, one_article=one_article)), **others)
 
     return with_reading
 

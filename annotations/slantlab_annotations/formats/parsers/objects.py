@@ -1,38 +1,49 @@
 """JSON and JSONL, under either name."""
 
 import json
+import re
 from collections.abc import Iterator
-from pathlib import Path
+from itertools import islice
 from typing import Any
 
 import ijson
 
 from slantlab_annotations.formats.reading import Choices, PlacedError, Record, Records
-from slantlab_annotations.formats.records import DEEPEST_NESTING, match_fields, names_an_article
-from slantlab_annotations.formats.text import lines_of, pieces_of, text_of
+from slantlab_annotations.formats.records import DEEPEST_NESTING
+from slantlab_annotations.formats.text import InputFile
+from slantlab_annotations.formats.nesting import articles_within
 
 _READ_WHOLE = 20_000_000  # bytes; a larger array is streamed
 _PIECE = 2**16
 
 
-def parse_json(path: Path, choices: Choices) -> Records:
-    is_array = next((piece.lstrip() for piece in pieces_of(path, _PIECE) if piece.strip()), "").startswith("[")
-    if is_array and path.stat().st_size > _READ_WHOLE:
-        yield from _items(_streamed(path))
-    elif is_array or not _is_jsonl(path):
-        yield from _items(_unwrapped(_json(text_of(path), 1), choices))
+def parse_json(file: InputFile, choices: Choices) -> Records:
+    is_array = _opening(file).startswith("[")
+    if is_array and file.path.stat().st_size > _READ_WHOLE:
+        yield from _items(_streamed(file))
+    elif is_array or not _is_jsonl(file):
+        yield from _items(articles_within(_json(file.text(), 1), choices))
     else:
-        for number, line in enumerate(lines_of(path), 1):
+        for number, line in enumerate(file.lines(), 1):
             if line.strip():
                 record = _record(_json(line.rstrip(), number), f"line {number}")
-                inner = _unwrapped(record, choices)
-                yield from [(f"line {number}", record)] if inner[0] is record else _items(inner)
+                inner = articles_within(record, choices)
+                yield from [(f"line {number}", record)] if inner and inner[0] is record else _items(inner)
 
 
-def _is_jsonl(path: Path) -> bool:
+def looks_like_json(file: InputFile) -> bool:
+    """For a file under another name."""
+    return bool(re.match(r'\[?\s*\{\s*"', "".join(islice(file.pieces(_PIECE), 4)).lstrip()))
+
+
+def _opening(file: InputFile) -> str:
+    return next((piece.lstrip() for piece in file.pieces(_PIECE) if piece.strip()), "")
+
+
+def _is_jsonl(file: InputFile) -> bool:
     """Whether its first line is a value in itself."""
     try:
-        _json(next((line for line in lines_of(path) if line.strip()), "{}"), 1)
+        _json(next((line for line in file.lines() if line.strip()), "{}"), 1)
     except PlacedError:
         return False
     return True
@@ -43,20 +54,8 @@ def _items(values: Iterator[Any] | list[Any]) -> Records:
         yield f"item {number}", _record(value, f"item {number}")
 
 
-def _unwrapped(value: Any, choices: Choices) -> list[Any]:
-    """An API's answer holds its articles in a list beside a status and a count."""
-    if not isinstance(value, dict):
-        return value if isinstance(value, list) else [value]
-    is_another_tools = {"tokens", "annotations", "predictions", "label"} & set(value)
-    if not names_an_article(match_fields(value, choices), choices) and not is_another_tools:
-        lists = [inner for inner in value.values() if isinstance(inner, list) and inner and isinstance(inner[0], dict)]
-        if len(lists) == 1:
-            return lists[0]
-    return [value]
-
-
-def _streamed(path: Path) -> Iterator[Any]:
-    count, source = 0, ijson.from_iter(map(str.encode, pieces_of(path, _PIECE)))
+def _streamed(file: InputFile) -> Iterator[Any]:
+    count, source = 0, ijson.from_iter(map(str.encode, file.pieces(_PIECE)))
     try:
         for item in ijson.items(source, "item", use_float=True):
             yield item

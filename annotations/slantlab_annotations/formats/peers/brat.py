@@ -5,20 +5,21 @@ from pathlib import Path
 
 from slantlab_annotations.formats.peers.marks import MARKS, Marks
 from slantlab_annotations.formats.reading import PlacedError, Record
-from slantlab_annotations.formats.text import lines_of, pieces_of, text_of
+from slantlab_annotations.formats.text import InputFile
 from slantlab_ml.document import Span
 
 SUFFIX = ".ann"
+NAMELESS = "brat"  # its files name no annotator, so their folder stands for one
 
 
 def annotation_file(text_file: Path) -> Path:
     return text_file.with_suffix(SUFFIX.upper() if text_file.suffix.isupper() else SUFFIX)
 
 
-def record_of(text_file: Path, annotations: Path) -> Record:
+def record_of(text_file: InputFile, annotations: InputFile) -> Record:
     """An event stands for its trigger. Its arguments, and attributes and notes, are reported."""
-    marks, triggers, wordings = Marks("brat"), {}, []
-    for number, line in enumerate(lines_of(annotations), 1):
+    marks, triggers, wordings = Marks(NAMELESS), {}, []
+    for number, line in enumerate(annotations.lines(), 1):
         try:
             key, fields, *words = line.rstrip("\n").split("\t") if line.strip() else ("", "")
             label, *parts = fields.replace(";", " ").split() or [""]
@@ -35,10 +36,10 @@ def record_of(text_file: Path, annotations: Path) -> Record:
             elif key:
                 marks.choices.append(label)
         except (IndexError, ValueError) as error:
-            raise PlacedError(f"{annotations.name}, line {number}", "not a line of brat's format") from error
+            raise PlacedError(f"{annotations.path.name}, line {number}", "not a line of brat's format") from error
     marks.spans = [(key, span, "event" if key in triggers.values() else label) for key, span, label in marks.spans]
     marks.links = [(triggers.get(str(a), a), triggers.get(str(b), b), label) for a, b, label in marks.links]
-    for text in (text_of(text_file), "".join(pieces_of(text_file))):  # offsets may or may not count carriage returns
+    for text in (text_file.text(), "".join(text_file.pieces())):  # offsets may or may not count carriage returns
         if all(text[span.start : span.end].split() == words.split() for span, words in wordings):
-            return {"id": text_file.stem, "text": text, MARKS: (marks,)}
-    raise PlacedError(annotations.name, "its offsets do not fit the text beside it")
+            return {"id": text_file.path.stem, "text": text, MARKS: (marks,)}
+    raise PlacedError(annotations.path.name, "its offsets do not fit the text beside it")

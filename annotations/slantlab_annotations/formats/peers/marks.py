@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 from typing import Any
 
 from slantlab_annotations.formats.answer_columns import PREFIX
 from slantlab_annotations.formats.peers.answers import Reply, answers_from, fits, variable_asked_as
+from slantlab_annotations.formats.reading import Choices
 from slantlab_ml.codebook.variables import Codebook, Variable
 from slantlab_ml.document import Annotation, BiasedSpan, Document, Span
 from slantlab_ml.errors import SlantlabError
@@ -36,6 +36,30 @@ class Marks:
     conditions: dict[str, Any] = field(default_factory=dict)  # fields of an `Annotation`
     unmarked_is_unknown: bool = False  # as in our own exports, whose labels are never guessed at either
     names_questions: bool = False  # each label is "question:label"
+    submitted: bool = False  # the tool records that they finished the article, even if they marked nothing
+    unread: list[str] = field(default_factory=list)  # what has no place here, for the report
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a record itself does not say."""
+
+    file_stem: str
+    choices: Choices
+    codebook: Codebook
+
+
+def meaning_of(label: str, mapped: dict[str, str]) -> str:
+    plain = " ".join(label.casefold().replace("_", " ").replace("-", " ").split())
+    if label in mapped or label.startswith(LEANING):
+        return mapped.get(label, label)
+    return LEANING + plain if plain in DEFAULT_LABELS else _ALSO.get(plain, plain)
+
+
+def span_meanings(marks: Marks, mapped: dict[str, str]) -> set[str]:
+    labels = {label for *_, label in marks.spans}
+    bare = {own.partition(":")[2] if marks.names_questions and own not in mapped else own for own in labels}
+    return {meaning_of(label, mapped) for label in bare}
 
 
 def check_meanings(labels: dict[str, str], codebook: Codebook) -> None:
@@ -44,12 +68,6 @@ def check_meanings(labels: dict[str, str], codebook: Codebook) -> None:
         if not is_built_in and not _own_option(meaning, codebook):
             known = f"{LEANING}NAME, VARIABLE:OPTION or one of: {', '.join(MEANINGS)}"
             raise SlantlabError(f"{label!r} cannot mean {meaning!r}. Use {known}.")
-
-
-def from_utf16(text: str, span: Span) -> Span:
-    """A browser counts an emoji as two."""
-    ends = list(accumulate((1 + (letter > "\uffff") for letter in text[: span.end]), initial=0))
-    return Span(*(sum(end < offset for end in ends) for offset in (span.start, span.end)))
 
 
 def annotation_of(
@@ -105,10 +123,8 @@ def _reply(
 def _built_in_labels(
     marks: Marks, document: Document, mapped: dict[str, str], unknown: Callable[[str], None]
 ) -> Annotation:
-    def meaning_of(label: str, allowed: Callable[[str], object]) -> str:
-        plain = " ".join(label.casefold().replace("_", " ").replace("-", " ").split())
-        meaning = mapped.get(label) or (LEANING + plain if plain in DEFAULT_LABELS else _ALSO.get(plain, plain))
-        meaning = label if label.startswith(LEANING) and label not in mapped else meaning
+    def understood(label: str, allowed: Callable[[str], object]) -> str:
+        meaning = meaning_of(label, mapped)
         if not allowed(meaning) and meaning != IGNORE:
             unknown(label)
         return meaning if allowed(meaning) else IGNORE
@@ -116,7 +132,7 @@ def _built_in_labels(
     made = Annotation(annotator=marks.annotator, **marks.conditions)
     if made.seconds is not None and not (isinstance(made.seconds, int | float) and math.isfinite(made.seconds)):
         made.seconds = None
-    spans = [(key, span, meaning_of(label, SPAN_MEANINGS.__contains__)) for key, span, label in marks.spans]
+    spans = [(key, span, understood(label, SPAN_MEANINGS.__contains__)) for key, span, label in marks.spans]
     for _, span, meaning in spans:
         if meaning != IGNORE and not 0 <= span.start < span.end <= len(document.text):
             raise SlantlabError(f"the span from {span.start} to {span.end} is empty or outside the text")
@@ -126,7 +142,7 @@ def _built_in_labels(
         dict[EdgeKey, tuple[str, float | None]](),
     )
     for source, target, label in marks.links:
-        kind = meaning_of(label, lambda meaning: meaning in TYPES or meaning in REJECTIONS)
+        kind = understood(label, lambda meaning: meaning in TYPES or meaning in REJECTIONS)
         if kind != IGNORE and not (source in events and target in events):
             unknown(f"{label}, between spans that are not events")
         elif kind != IGNORE and (first := events[source]) != (second := events[target]):
@@ -137,7 +153,7 @@ def _built_in_labels(
     made.rejected_events = sorted({span for _, span, meaning in spans if meaning == "no event"} - set(made.events))
     whole = ("biased", "not biased") if len(document.sentences) == 1 else ()  # of a sentence, filed as an article
     for label in marks.choices:
-        meaning = meaning_of(label, lambda meaning: meaning.startswith(LEANING) or meaning in whole)
+        meaning = understood(label, lambda meaning: meaning.startswith(LEANING) or meaning in whole)
         if meaning in whole:
             made.bias = [meaning == "biased"]
         elif meaning != IGNORE:

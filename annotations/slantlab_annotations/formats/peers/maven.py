@@ -2,6 +2,8 @@
 
 import msgspec
 
+from slantlab_annotations.formats.peers.marks import Origin
+from slantlab_annotations.formats.writers import maven
 from slantlab_annotations.formats.reading import Record
 from slantlab_ml.document import Labels
 from slantlab_ml.events.corrections import indexed
@@ -11,10 +13,12 @@ def recognises(record: Record) -> bool:
     return isinstance(record.get("tokens"), list) and ("temporal_relations" in record or "event_mentions" in record)
 
 
-def record_of(record: Record, file_stem: str) -> Record:
+def record_of(record: Record, origin: Origin) -> Record:
     """The relations that it lists become labels. Its test files list none."""
     from slantlab_ml.corpora.maven import official_example  # numpy, which `convert` otherwise does without
 
+    if exact := maven.as_it_was_written(record):
+        return exact
     unlabelled: Record = {"events": [], "temporal_relations": {}, "causal_relations": {}, "subevent_relations": []}
     example = official_example(unlabelled | record)
     edges = {

@@ -15,6 +15,8 @@ from slantlab_ml.study.compared import Compared
 from slantlab_ml.study.figure import Figure
 from slantlab_ml.study.resolution import people_of
 
+SIGNATURE = "Written by Slantlab."
+
 
 @dataclass
 class About:
@@ -106,7 +108,7 @@ def card_of(about: About, contents: Contents, format_: str, losses: Losses) -> s
     if about.machines:
         listed = [f"{_text(name)}\n\n{_verbatim(prompt)}".strip() for name, prompt in about.machines.items()]
         sections["Machines"] = "\n\n".join(["Their answers are under `suggestions`, and are no labels.", *listed])
-    return f"# {_text(about.name)}\n\nWritten by Slantlab.\n" + "".join(
+    return f"# {_text(about.name)}\n\n{SIGNATURE}\n" + "".join(
         f"\n## {t}\n\n{b}\n" for t, b in sections.items()
     )
 

@@ -5,13 +5,17 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
+import msgspec
+
 from slantlab_annotations.formats.writers.jsonl import json_line
 from slantlab_annotations.formats.writers.losses import Losses
 from slantlab_ml.codebook.variables import NO_VARIABLES, Codebook
-from slantlab_ml.document import Document, Span
+from slantlab_ml.document import FIRST_SOURCE, Document, Labels, Span
+from slantlab_ml.checks import check_document, check_sentences
 from slantlab_ml.events.key_relations import event_clusters
 from slantlab_ml.relations import FORWARD, NONE, inverse
 
+_EXACT = "slantlab"
 _TOKEN = re.compile(r"['’](?:s|re|ve|ll|d|m)\b|\w+|\S")
 _TEMPORAL = ("BEFORE", "OVERLAP", "CONTAINS", "SIMULTANEOUS", "ENDS-ON", "BEGINS-ON")
 _NAMES = {"before": "BEFORE", "overlap": "OVERLAP", "causes": "CAUSE", "contains": "SUBEVENT"}
@@ -22,7 +26,26 @@ def write_maven(documents: Iterable[Document], losses: Losses, codebook: Codeboo
         losses.count(document, "sentence labels", "voice marks", "biased spans", "rejected events", "leaning labels")
         losses.count(document, "annotators' own annotations", "predictions", "machines' suggestions", "metadata values")
         losses.count_answers(document.known, NO_VARIABLES)
-        yield json_line(_record(document, losses))
+        yield json_line(_record(document, losses) | {_EXACT: _exact(document)})
+
+
+def as_it_was_written(record: dict[str, Any]) -> dict[str, Any] | None:
+    """Of one of our own lines, unless someone has changed it since."""
+    if not isinstance(exact := record.get(_EXACT), dict):
+        return None
+    document = msgspec.convert(exact, Document)
+    check_sentences(document)
+    check_document(document)
+    return exact if _record(document, Losses()) | {_EXACT: exact} == record else None
+
+
+def _exact(document: Document) -> Any:
+    """The format joins whole chains and has only tokens, so it cannot give back an edge's mentions or the text."""
+    known = document.known
+    labels = Labels(events=known.events, relations=known.relations) if known.events else None
+    kept = {name: getattr(document, name) for name in ("id", "title", "text", "source", "url", "date", "sentences")}
+    first_source = {name: value for name, value in document.meta.items() if name == FIRST_SOURCE}
+    return msgspec.to_builtins(kept | {"meta": first_source, "labels": labels})
 
 
 def _record(document: Document, losses: Losses) -> dict[str, Any]:

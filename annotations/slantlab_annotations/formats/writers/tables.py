@@ -21,6 +21,8 @@ _OF_AN_ARTICLE = (
     "sentence_count labelled biased leaning model_flags model_leaning inclusion_probability metadata text_sha256 text "
     "model_leaning_note"
 )
+SENTENCE_COLUMNS = ("article_id", *_ARTICLE, *_OF_A_SENTENCE.split())
+ARTICLE_COLUMNS = ("id", *_ARTICLE, *_OF_AN_ARTICLE.split())
 _GRAPH = (
     "biased spans",
     "events",
@@ -42,8 +44,7 @@ def csv_lines(header: Sequence[str], groups: Iterable[Iterable[Sequence[object]]
 def write_sentences(
     documents: Iterable[Document], losses: Losses, codebook: Codebook = NO_VARIABLES
 ) -> Iterator[bytes]:
-    header = ["article_id", *_ARTICLE, *_OF_A_SENTENCE.split()]
-    columns = columns_for(codebook, header)
+    columns = columns_for(codebook, SENTENCE_COLUMNS)
 
     def rows(document: Document) -> Iterator[Sequence[object]]:
         cells = Cells(document, codebook)
@@ -75,12 +76,11 @@ def write_sentences(
                 *(cells.at(column, index) for column in columns),
             ]
 
-    return csv_lines([*header, *(column.name for column in columns)], map(rows, documents))
+    return csv_lines([*SENTENCE_COLUMNS, *(column.name for column in columns)], map(rows, documents))
 
 
 def write_articles(documents: Iterable[Document], losses: Losses, codebook: Codebook = NO_VARIABLES) -> Iterator[bytes]:
-    header = ["id", *_ARTICLE, *_OF_AN_ARTICLE.split()]
-    columns = columns_for(codebook, header, counting=True)
+    columns = columns_for(codebook, ARTICLE_COLUMNS, counting=True)
 
     def row(document: Document) -> list[Sequence[object]]:
         losses.count_answers(document.known, codebook)
@@ -110,7 +110,7 @@ def write_articles(documents: Iterable[Document], losses: Losses, codebook: Code
             ]
         ]
 
-    return csv_lines([*header, *(column.name for column in columns)], map(row, documents))
+    return csv_lines([*ARTICLE_COLUMNS, *(column.name for column in columns)], map(row, documents))
 
 
 def _json(values: dict[str, object] | dict[str, str]) -> str:

@@ -82,6 +82,9 @@ def from_fields(fields: Iterable[tuple[str, list[Any]]], shape: type[Shape]) -> 
     """From a query string or a form. An empty box is left out, `name.key` fills a dict, and a list repeats its name."""
     info = inspect.type_info(shape)
     kinds = {field.name: field.type for field in info.fields} if isinstance(info, inspect.StructType) else {}
+    # Where being left out means "as it was", an empty box must mean none.
+    own = info.fields if isinstance(info, inspect.StructType) else ()
+    can_be_cleared = {field.name for field in own if _tells_none_from_unset(shape, field)}
     data: dict[str, Any] = {}
     for name, values in fields:
         name, dot, key = name.partition(".")
@@ -93,4 +96,13 @@ def from_fields(fields: Iterable[tuple[str, list[Any]]], shape: type[Shape]) -> 
             data[name] = values
         elif values[-1] or isinstance(kind, inspect.StrType):
             data[name + dot + key] = values[-1].replace("\r\n", "\n")
+        elif name in can_be_cleared:
+            data[name] = None
     return parsed(data, shape, strict=False)
+
+
+def _tells_none_from_unset(shape: Any, field: inspect.Field) -> bool:
+    takes_none = isinstance(field.type, inspect.UnionType) and field.type.includes_none
+    return takes_none and any(
+        own.name == field.name and own.default is msgspec.UNSET for own in msgspec.structs.fields(shape)
+    )

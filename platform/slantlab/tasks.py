@@ -13,7 +13,7 @@ from slantlab_annotations.codebooks.columns import answer_from_column
 from slantlab_annotations.datasets.snapshots import write_snapshot
 from slantlab_annotations.edge_checks.choosing import choose_checks
 from slantlab_annotations.explanations.requests import explain
-from slantlab_annotations.imports import uploads
+from slantlab_annotations.imports import undoing, uploads
 from slantlab_annotations.imports.checking import group_and_check
 from slantlab_annotations.indexing.jobs import index_words
 from slantlab_annotations.jobs import queue, runner
@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 HANDLERS: dict[str, runner.Handler] = {
     Kind.IMPORT: uploads.import_uploads,
+    Kind.UNDOING: undoing.undo,
     Kind.GROUPING: group_and_check,
     Kind.SEARCH: index_words,
     Kind.SELECTION: select,

@@ -82,6 +82,20 @@ def spans_of(offsets: list[int]) -> list[Span]:
     return list(map(Span, offsets[::2], offsets[1::2]))
 
 
+class Alias(models.Model):
+    """Another key that an import knows an article by, such as its identity after a correction."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="aliases", db_index=False)
+    article = models.ForeignKey(Article, models.CASCADE, related_name="aliases")
+    key = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key", "article"], name="alias_listed_once")]
+
+    def __str__(self) -> str:
+        return f"alias of article {self.article_id}"
+
+
 class Fingerprint(models.Model):
     article = models.OneToOneField(Article, models.CASCADE, primary_key=True, related_name="fingerprint")
     minhash = models.BinaryField()

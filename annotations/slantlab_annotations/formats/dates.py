@@ -18,7 +18,9 @@ _EPOCHS = {"excel": datetime.date(1899, 12, 30), "r": datetime.date(1970, 1, 1),
 _SURELY_EXCEL = 30_000  # in 1982 for Excel, and after 2040 for the others
 _MONTHS_IN = ("en", "de", "fr", "es", "it", "nl", "pt", "sv", "da", "nb", "ru", "tr", "ca", "de_AT")
 _WRITTEN = [
-    re.compile(r"(?<!\d)(?P<day>\d{1,2})(?:\.|er|º|st|nd|rd|th)? (?:de )?(?P<month>[^\W\d]+)[.,]? (?:de )?(?P<year>\d{4})"),
+    re.compile(
+        r"(?<!\d)(?P<day>\d{1,2})(?:\.|er|º|st|nd|rd|th)? (?:de )?(?P<month>[^\W\d]+)[.,]? (?:de )?(?P<year>\d{4})"
+    ),
     re.compile(r"\b(?P<month>[^\W\d]+)\.? (?P<day>\d{1,2})(?:st|nd|rd|th)?,? (?P<year>\d{4})"),
     re.compile(r"(?P<year>\d{4}) ?[年년-] ?(?P<month>\d{1,2}) ?[月월-] ?(?P<day>\d{1,2})"),
 ]

@@ -51,7 +51,9 @@ class FileReader:
             for place, record in self._records():
                 if self.file.guessed_encoding:
                     advice = "If its letters look wrong, choose another encoding"
-                    self.reading.note_once("encoding guessed", self.name, f"read as {self.file.guessed_encoding}. {advice}")
+                    self.reading.note_once(
+                        "encoding guessed", self.name, f"read as {self.file.guessed_encoding}. {advice}"
+                    )
                 try:
                     yield f"{self.name}, {place}", self._document(peers.translated(record, self._origin), place)
                 except NoArticleError as reason:
@@ -172,7 +174,9 @@ class FileReader:
             reading.rebuilt.add(document.id)
         for name, value in document.meta.items():
             if _looks_like_spans(value):
-                reading.note_once("labels not read", self.name, f"{name[:60]!r} seems to hold spans, and stays in the metadata")
+                reading.note_once(
+                    "labels not read", self.name, f"{name[:60]!r} seems to hold spans, and stays in the metadata"
+                )
 
 
 def _looks_like_spans(value: object) -> bool:

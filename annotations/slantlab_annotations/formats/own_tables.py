@@ -91,7 +91,9 @@ def _labels(rows: list[Record], codebook: Codebook) -> Record | None:
         origins = [row["origin"] if row["origin"] in _ORIGINS else None for row in rows]
         labels |= {
             "bias": bias,
-            "untouched": [index for index, origin in enumerate(origins) if origin == "untouched" and bias[index] is not None],
+            "untouched": [
+                index for index, origin in enumerate(origins) if origin == "untouched" and bias[index] is not None
+            ],
             "provenance": {"bias": [{"votes": {}, "origin": own} for own in origins], "relations": [], "leaning": None},
         }
     answers: dict[str, Any] = {}

@@ -31,7 +31,8 @@ _CORPORA: dict[str, Callable[[Path], Iterator[Document]]] = {
     hyperpartisan.ARTICLE_FILES: hyperpartisan.read_hyperpartisan,
 }
 _ABOUT_THE_FILES = re.compile(
-    r"(readme|licen[cs]e|copying|notice|origin|sources|.*_doclist)\.(txt|docx?|rtf|pdf)|(codebook|guidelines)\.(docx?|rtf|pdf)|label_config\.xml", re.IGNORECASE
+    r"(readme|licen[cs]e|copying|notice|origin|sources|.*_doclist)\.(txt|docx?|rtf|pdf)|(codebook|guidelines)\.(docx?|rtf|pdf)|label_config\.xml",
+    re.IGNORECASE,
 )
 _BESIDE_OUR_DATA = (CARD, codebooks.FILE, label_studio.CONFIG)
 

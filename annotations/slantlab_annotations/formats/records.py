@@ -28,12 +28,31 @@ SUMMARY_ONLY = "summary_only"
 
 # Within a field, the earlier name wins; the others stay as metadata.
 FIELD_NAMES = {
-    "text": ("text", "content_original", "maintext", "body", "content", "full_text", "article_text", "article", "body_text"),
+    "text": (
+        "text",
+        "content_original",
+        "maintext",
+        "body",
+        "content",
+        "full_text",
+        "article_text",
+        "article",
+        "body_text",
+    ),
     "title": ("title", "headline", "web_title"),
     "id": ("id", "article_id", "doc_id"),
     "source": ("source", "outlet", "publication", "publisher", "media_name", "source_domain", "newspaper"),
     "url": ("url", "link", "web_url"),
-    "date": ("date", "published", "published_at", "publish_date", "date_publish", "publication_date", "pub_date", "web_publication_date"),
+    "date": (
+        "date",
+        "published",
+        "published_at",
+        "publish_date",
+        "date_publish",
+        "publication_date",
+        "pub_date",
+        "web_publication_date",
+    ),
     "story": ("story_id", "story"),
     "leaning": (),  # only where the user names its column
 }

@@ -38,6 +38,7 @@ ENCODINGS = {
 }
 _SAMPLE = 2**18
 _DECLARE_THEIRS = (".html", ".htm", ".xml", ".rss", ".atom")
+_UTF_8_QUOTATION_MARK = re.compile("’s |“[A-Z]".encode())
 _ENDING = re.compile(r"\r\r?\n|\r")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -110,6 +111,8 @@ def encoding_of(sample: bytes, declared: str | None) -> str:
     """A page keeps its declaration when it is saved again as UTF-8, so UTF-8 is always tried."""
     if declared in ("latin_1", "iso8859_1"):
         declared = "cp1252"  # as browsers read it
+    if _UTF_8_QUOTATION_MARK.search(sample) and b"\0" not in sample:
+        return "utf_8"  # so that a stray byte is named with its line, and does not garble all the others
     is_telling = declared and not declared.startswith(("utf", "ascii"))
     candidates = ["utf_8", str(declared)] if is_telling else list(ENCODINGS)
     matches = charset_normalizer.from_bytes(

@@ -9,14 +9,14 @@ from django.shortcuts import get_object_or_404
 from msgspec import Meta, Struct
 
 from slantlab_annotations.accounts.authentication import for_site_admins
-from slantlab_annotations.formats.reading import Choices
+from slantlab_annotations.formats.reading import Choices, DateStyle
 from slantlab_annotations.http import ConflictError, Input, Page, Paging, described, paged
-from slantlab_annotations.imports import uploads
+from slantlab_annotations.imports import undoing, uploads
 from slantlab_annotations.imports.importing import Report, create_demo
 from slantlab_annotations.imports.models import Import
-from slantlab_annotations.jobs.api import JobState
+from slantlab_annotations.jobs.api import JobState, state_of
 from slantlab_annotations.jobs.models import Kind
-from slantlab_annotations.jobs.queue import request_job
+from slantlab_annotations.jobs.queue import publish_on_commit, request_job
 from slantlab_annotations.projects.access import MANAGE, Access, allow
 from slantlab_annotations.projects.api import ProjectName
 
@@ -24,7 +24,11 @@ from slantlab_annotations.projects.api import ProjectName
 class HowToRead(Input, kw_only=True):
     columns: dict[str, str] = {}  # a field or variable, and its column: "" for none, "?" for the usual ones
     labels: dict[str, str] = {}  # another tool's label, and what it means here
-    dates: Literal["day-first", "month-first"] | None = None
+    dates: DateStyle | None = None  # how to read 01/02/2026, or whose numbers the days are
+    encoding: Annotated[str, Meta(max_length=40, pattern=r"^[\w .:-]*$")] = (
+        ""  # of the text files; by default it is found
+    )
+    one_article: bool = False  # each text file or page is one, even if it looks like many
     annotators: dict[str, Literal["person", "machine"]] = {}  # a machine's answers become suggestions, not votes
     machine: Annotated[str, Meta(max_length=100)] = ""  # the files are this one's answers for articles that are here
     start: bool = True  # false only keeps the files and the choices, for a preview
@@ -33,7 +37,13 @@ class HowToRead(Input, kw_only=True):
     def choices(self) -> Choices:
         columns = {field: column for field, column in self.columns.items() if column != "?"}
         labels = {label: meaning for label, meaning in self.labels.items() if meaning}
-        return Choices(columns, labels, self.dates, self.annotators, self.machine.strip())
+        return Choices(
+            columns, labels, self.dates, self.annotators, self.machine.strip(), self.encoding.strip(), self.one_article
+        )
+
+
+class Undoing(Input):
+    with_work: bool = False  # also delete the articles that people have worked on, and their work
 
 
 class ImportState(Struct):
@@ -43,6 +53,7 @@ class ImportState(Struct):
     job: JobState | None
     report: Report | None  # once the articles can be listed
     checked: bool  # whether the report has its near-duplicates and other languages yet
+    undone: str  # what taking it back did
     created_at: datetime
 
 
@@ -89,6 +100,22 @@ def discard_import(access: Access, key: int) -> None:
     """Delete files that were never imported."""
     uploads.discard(record := _waiting(access, key))
     record.delete()
+
+
+@allow(MANAGE)
+def undoing_effects(access: Access, key: int) -> undoing.Effects:
+    """What taking an import back would remove."""
+    return undoing.effects_of(get_object_or_404(access.project.imports, pk=key))
+
+
+@allow(MANAGE)
+@transaction.atomic
+def undo_import(access: Access, key: int, body: Undoing) -> JobState:
+    """Start a job that removes an import's articles and labels. Articles that people have worked on stay."""
+    record = get_object_or_404(access.project.imports, pk=key)
+    job = undoing.open_undoing(record, access.user, with_work=body.with_work)
+    publish_on_commit(job)
+    return state_of(job)
 
 
 @for_site_admins

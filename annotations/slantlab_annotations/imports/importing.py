@@ -10,16 +10,19 @@ from msgspec import Struct
 
 from slantlab_annotations.articles.models import COPIED, Article, Stage, offsets_of
 from slantlab_annotations.assigning.pool import follow_suggestions
-from slantlab_annotations.formats.read import Placed, read_placed
+from slantlab_annotations.formats.peers import brat
+from slantlab_annotations.formats.read import read_placed
+from slantlab_annotations.formats.file_reader import Placed
 from slantlab_annotations.formats.reading import Notes, Reading
-from slantlab_annotations.formats.records import identity, storable
+from slantlab_annotations.formats.records import storable
 from slantlab_annotations.imports.models import Import
+from slantlab_annotations.imports.repeats import Repeats
 from slantlab_annotations.imports.suggestions import store_carried_suggestions, store_suggestion_files
 from slantlab_annotations.indexing.jobs import request_grouping
 from slantlab_annotations.jobs.locks import Lock, hold
 from slantlab_annotations.labelling.changes import changing, keep_codebook
 from slantlab_annotations.labelling.leanings import ImportedLeanings
-from slantlab_annotations.labelling.revisions import annotations_in, revise, without_echoes
+from slantlab_annotations.labelling.revisions import annotations_in, labels_in, revise, without_echoes
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.projects.settings import Settings
 from slantlab_annotations.projects.setup import find_or_create_project
@@ -82,24 +85,24 @@ def create_demo() -> Project:
 def store(record: Import, files: Iterable[tuple[Path, str]], reading: Reading, progress: Progress) -> Report:
     project, report, read = record.project, Report(notes=reading.notes), 0
     if reading.choices.machine:
-        report.suggestions = store_suggestion_files(project, files, reading, progress)
+        report.suggestions = store_suggestion_files(record, files, reading, progress)
         record.report, record.checked = msgspec.to_builtins(report), True
         record.save(update_fields=["report", "checked"])
         return report
     hold(Lock.ARTICLES, project.pk)  # imports into one project take turns, while annotators go on
     keep_codebook(project)
     prepare(reading, project)
-    leanings = ImportedLeanings(project)
+    leanings, repeats = ImportedLeanings(project), Repeats(project, reading)
     for batch in _batches(read_placed(files, reading)):
         for _, document in batch:
             leanings.note(document)
-        _store_batch(record, batch, report)
-        for name, count in store_carried_suggestions(project, batch, reading).items():
+        identified = _store_batch(record, batch, repeats, report)
+        for name, count in store_carried_suggestions(record, identified, reading).items():
             report.suggestions[name] = report.suggestions.get(name, 0) + count
         progress("Importing articles", read := read + len(batch), 0)
-    leanings.settle()
+    record.leaning_labels_before = leanings.settle()
     record.report, record.checked = msgspec.to_builtins(report), not report.added
-    record.save(update_fields=["report", "checked"])
+    record.save(update_fields=["report", "checked", "leaning_labels_before"])
     if report.added > _BATCH:
         with connection.cursor() as cursor:
             cursor.execute(
@@ -129,16 +132,10 @@ def _batches(documents: Placed) -> Iterator[Batch]:
         yield batch
 
 
-def _store_batch(record: Import, batch: Batch, report: Report) -> None:
-    identities = [identity(document) for _, document in batch]
+def _store_batch(record: Import, batch: Batch, repeats: Repeats, report: Report) -> list[tuple[str, str, Document]]:
+    """Returns each document after its identity and its place."""
+    identities, known = repeats.identities_of([document for _, document in batch])
     with connection.cursor() as cursor:
-        # A lookup for each, which stays fast while the planner still takes the table for empty.
-        cursor.execute(
-            "SELECT given FROM unnest(%s::varchar[]) given, LATERAL (SELECT FROM articles_article "
-            "WHERE project_id = %s AND identity = given ORDER BY project_id, identity LIMIT 1) found",
-            [identities, record.project_id],
-        )
-        known = {key for (key,) in cursor}
         statement = f"COPY articles_article ({', '.join(_COLUMNS)}) FROM STDIN (FORMAT BINARY)"
         with connection.wrap_database_errors, cursor.copy(statement) as copy:
             copy.set_types(list(_COLUMNS.values()))
@@ -151,9 +148,10 @@ def _store_batch(record: Import, batch: Batch, report: Report) -> None:
                     copy.write_row(
                         (record.project_id, record.pk, key, place, *_values(document, record.project.codebook))
                     )
-    labelled = [(key, *placed) for key, placed in zip(identities, batch, strict=True) if placed[1].labels]
-    if labelled:
+    identified = [(key, *placed) for key, placed in zip(identities, batch, strict=True)]
+    if labelled := [own for own in identified if own[2].labels]:
         _store_labels(record, labelled, report)
+    return identified
 
 
 def _store_labels(record: Import, labelled: list[tuple[str, str, Document]], report: Report) -> None:
@@ -177,7 +175,20 @@ def _store_labels(record: Import, labelled: list[tuple[str, str, Document]], rep
             except SlantlabError as error:
                 raise SlantlabError(f"{place}: {error}.") from error
         new = without_echoes([(stored[key], annotation) for (key, _), annotation in made.items()], project.codebook)
-        report.annotations += len(revise(new, None, project.codebook))
+        report.annotations += len(revise(_less_brats(new, project), None, project.codebook, batch=record.pk))
+
+
+def _less_brats(made: list[tuple[Article, Annotation]], project: Project) -> list[tuple[Article, Annotation]]:
+    """Labels that came from brat without their folder's name must not vote again with it."""
+    rows = project.annotations.filter(current=True, author=brat.NAMELESS, article__in=[own for own, _ in made])
+    nameless = {row.article_id: labels_in(row.unpacked(project.codebook)) for row in rows}
+    new = []
+    for article, annotation in made:
+        if nameless.get(article.pk) == labels_in(annotation):
+            del nameless[article.pk]  # it stands for one person only
+        else:
+            new.append((article, annotation))
+    return new
 
 
 def _values(document: Document, codebook: Codebook) -> tuple[object, ...]:

@@ -12,6 +12,10 @@ class Import(models.Model):
     job = models.ForeignKey(Job, models.SET_NULL, null=True)
     report = models.JSONField(null=True)  # once its articles are in
     checked = models.BooleanField(default=False)  # for near-duplicates and other languages
+    # Earlier releases read some files otherwise, and did not record which import a label came with.
+    is_traced = models.BooleanField(default=True, db_default=False)
+    leaning_labels_before = models.JSONField(null=True)  # if the project took on the file's
+    undone = models.TextField(db_default="")  # what taking it back did
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from slantlab_annotations.articles.models import Article
 from slantlab_annotations.assigning.pool import follow_suggestions
 from slantlab_annotations.formats.reading import Reading
-from slantlab_annotations.formats.records import identity
 from slantlab_annotations.formats.suggestion_files import Entry, read_suggestions
+from slantlab_annotations.imports.models import Import
 from slantlab_annotations.labelling.changes import keep_codebook
 from slantlab_annotations.projects.models import Project
 from slantlab_annotations.suggestions.models import SourceKind
@@ -30,9 +30,10 @@ _AT_ONCE = 500
 
 
 def store_suggestion_files(
-    project: Project, files: Iterable[tuple[Path, str]], reading: Reading, progress: Progress
+    record: Import, files: Iterable[tuple[Path, str]], reading: Reading, progress: Progress
 ) -> dict[str, int]:
     """All or nothing, in the caller's transaction. Returns the machine's name, with the articles that it answered."""
+    project = record.project
     keep_codebook(project)
     reading.codebook = codebook = project.codebook
     source = find_source(project, reading.choices.machine) or new_source(
@@ -47,7 +48,7 @@ def store_suggestion_files(
             for name, part in by_variable(given.suggested).items():
                 if answered.setdefault((given.article, name), digest := hash(repr(part))) != digest:
                     raise SlantlabError(f"{place}: an earlier line has other answers to {name!r} for the same article.")
-        store(source, [given for _, given in batch], codebook)
+        store(source, [given._replace(batch=record.pk) for _, given in batch], codebook)
         progress("Storing the answers", len(answered), 0)
     if not answered:
         unknown = reading.notes.examples.get("no such article")
@@ -112,9 +113,12 @@ def _grouped(rows: Iterable[tuple[str, int]]) -> dict[str, list[int]]:
     return dict(keys)
 
 
-def store_carried_suggestions(project: Project, batch: list[tuple[str, Document]], reading: Reading) -> dict[str, int]:
-    """Of articles that were just imported. Returns each machine's number of articles."""
-    carrying = {identity(document): (place, document) for place, document in batch if document.suggestions}
+def store_carried_suggestions(
+    record: Import, batch: list[tuple[str, str, Document]], reading: Reading
+) -> dict[str, int]:
+    """Of articles that were just imported, each after its identity and place. Returns each machine's articles."""
+    project = record.project
+    carrying = {key: (place, document) for key, place, document in batch if document.suggestions}
     by_machine = defaultdict[str, list[Given]](list)
     for article in project.articles.filter(identity__in=carrying) if carrying else ():
         place, document = carrying[article.identity]
@@ -125,7 +129,7 @@ def store_carried_suggestions(project: Project, batch: list[tuple[str, Document]
                 reading.note("refused", place, f"the leaning by {name[:100]!r} is left out, since {error}")
                 checked = replace(made, leaning=None)
             if by_variable(checked):
-                by_machine[name].append(Given(article.pk, article.document(), checked, document.sentences))
+                by_machine[name].append(Given(article.pk, article.document(), checked, document.sentences, record.pk))
     counts = {}
     for name, given in by_machine.items():
         kind = SourceKind.ANNOTATOR if reading.annotators.get(name) else SourceKind.FILE

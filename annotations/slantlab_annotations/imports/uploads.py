@@ -36,6 +36,7 @@ from slantlab_ml.suggesters.answers import by_variable
 KEPT_FOR = timedelta(days=2)
 MOST_WAITING = 50
 _PREVIEWED, _SHOWN = 200, 5
+_SETTLED_BY_A_CHOICE = ("encoding guessed", "day numbers", "refused", "labels not read")
 
 
 class Sample(Struct):
@@ -58,6 +59,7 @@ class Preview(Struct):
     problem: str | None
     annotators: dict[str, str] = {}  # whether each would count as a "person" or a "machine"
     answered: dict[str, int] = {}  # in a machine's file: for each variable, the articles with answers
+    warnings: list[str] = []  # the first note of each kind that a choice can settle
 
 
 def keep_uploads(project: Project, uploads: Sequence["UploadedFile[bytes]"], choices: Choices) -> Import:
@@ -90,7 +92,14 @@ def preview(record: Import) -> Preview:
     fields = fields | match_variables(reading.columns, reading.choices, record.project.codebook)
     annotators = {name: "machine" if is_one else "person" for name, is_one in reading.annotators.items()}
     return Preview(
-        found[:_SHOWN], list(reading.columns), fields, notes.unknown_labels, notes.counts, problem, annotators
+        found[:_SHOWN],
+        list(reading.columns),
+        fields,
+        notes.unknown_labels,
+        notes.counts,
+        problem,
+        annotators,
+        warnings=[notes.examples[kind][0] for kind in _SETTLED_BY_A_CHOICE if kind in notes.examples],
     )
 
 

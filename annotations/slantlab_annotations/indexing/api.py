@@ -9,7 +9,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from slantlab_annotations.articles.columns import sizes_by
 from slantlab_annotations.articles.models import SearchEntry
-from slantlab_annotations.formats.records import LONGEST_NAME
+from slantlab_annotations.formats.records import LONGEST_NAME, identity
 from slantlab_annotations.http import Input, Page, Paging, described, paged
 from slantlab_annotations.indexing.jobs import request_grouping
 from slantlab_annotations.indexing.outlets import rename_outlets
@@ -65,6 +65,8 @@ def correct_metadata(access: Access, key: int, body: Metadata) -> None:
         Prediction.objects.filter(pk=key).delete()
         SearchEntry.objects.filter(pk=key).delete()
     access.project.articles.filter(pk=key).update(**changes)
+    article.refresh_from_db()
+    access.project.aliases.get_or_create(article=article, key=identity(article.document()))  # as its exports have it
     request_grouping(access.project)
 
 

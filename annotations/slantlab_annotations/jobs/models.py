@@ -8,6 +8,7 @@ from slantlab_annotations.projects.models import Project
 
 class Kind(models.TextChoices):
     IMPORT = "import"
+    UNDOING = "undoing", "Taking an import back"
     GROUPING = "grouping"
     SEARCH = "search", "Search index"
     SELECTION = "selection"
@@ -40,7 +41,7 @@ QUEUES = {
     **dict.fromkeys((Kind.ANALYSIS, Kind.SUGGESTING), "bulk"),
     **dict.fromkeys((Kind.TRAINING, Kind.TEST, Kind.COMPARISON), "training"),
     **dict.fromkeys((Kind.IMPORT, Kind.GROUPING, Kind.SEARCH, Kind.SNAPSHOT, Kind.REPORT), "data"),  # needs no model
-    **dict.fromkeys((Kind.RECOUNT, Kind.COLUMN, Kind.MARKING), "data"),
+    **dict.fromkeys((Kind.RECOUNT, Kind.COLUMN, Kind.MARKING, Kind.UNDOING), "data"),
 }
 
 

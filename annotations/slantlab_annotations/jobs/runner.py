@@ -4,12 +4,13 @@ import time
 import traceback
 from collections.abc import Callable
 
-from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F, QuerySet
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import IntegrityError, InterfaceError, OperationalError, transaction
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from slantlab_annotations.jobs.models import Job, Status
+from slantlab_annotations.jobs.models import Job, Kind, Status
 from slantlab_annotations.jobs.pulse import Pulse
 from slantlab_annotations.jobs.queue import publish_on_commit, requeue_dead
 from slantlab_ml.errors import SlantlabError
@@ -83,6 +84,8 @@ def run(job: Job, handler: Handler, watcher: Progress = silent) -> None:
         job.log += traceback.format_exc()
         raise  # the database, the disk or the store went away; the sweep requeues the job
     except (Exception, KeyboardInterrupt) as error:
+        if _lost_an_article(job, error):
+            return _finish(job, None)
         _own_turn(job).update(
             status=Status.FAILED,
             outcome=str(error) if isinstance(error, SlantlabError) else f"Stopped by {error!r}.",
@@ -92,7 +95,15 @@ def run(job: Job, handler: Handler, watcher: Progress = silent) -> None:
         raise
     finally:
         pulse.stop()
-    _finish(job, outcome)
+    return _finish(job, outcome)
+
+
+def _lost_an_article(job: Job, error: BaseException) -> bool:
+    """An import was taken back during this turn, so the next one will go better."""
+    if job.kind == Kind.UNDOING or not isinstance(error, IntegrityError | ObjectDoesNotExist | KeyError):
+        return False
+    during_the_turn = Q(status=Status.RUNNING) | Q(finished_at__gte=job.heartbeat_at)
+    return Job.objects.filter(during_the_turn, project=job.project_id, kind=Kind.UNDOING).exists()
 
 
 @transaction.atomic

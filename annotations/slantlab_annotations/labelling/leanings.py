@@ -41,7 +41,8 @@ class ImportedLeanings:
                     self.may_adopt = tuple(self.labels) == DEFAULT_LABELS and not _in_use(self.project)
                 self.found.add(labels.leaning)
 
-    def settle(self) -> None:
+    def settle(self) -> list[str] | None:
+        """Returns the project's labels, if it has taken on the file's in their place."""
         if unknown := self.found - set(self.labels):
             if not self.may_adopt or not 2 <= len(self.found) <= MOST_LABELS:
                 raise SlantlabError(
@@ -49,9 +50,21 @@ class ImportedLeanings:
                     f"({', '.join(self.labels)}). Add it in the project's settings."
                 )
             labels = checked_labels(self.project, sorted(self.found))
-            store_settings(
-                self.project, replace(Project.objects.get(pk=self.project.pk).settings, leaning_labels=labels)
-            )
+            _store(self.project, labels)
+            return list(self.labels)
+        return None
+
+
+def restore_labels(project: Project, labels: list[str]) -> bool:
+    """Unless articles are labelled with others."""
+    if _in_use(project) - set(labels):
+        return False
+    _store(project, labels)
+    return True
+
+
+def _store(project: Project, labels: list[str]) -> None:
+    store_settings(project, replace(Project.objects.get(pk=project.pk).settings, leaning_labels=labels))
 
 
 def _in_use(project: Project) -> set[str]:

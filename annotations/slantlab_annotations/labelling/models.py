@@ -224,6 +224,7 @@ class Annotation(models.Model):
     content = models.JSONField()  # a `document.Annotation`
     sentence_offsets = ArrayField(models.IntegerField(), null=True)  # those that it was made on, if they have changed
     carried_over = models.BooleanField(default=False)  # to new sentences by a split or a merge, not by its author
+    batch = models.BigIntegerField(null=True)  # the import that brought it
     overruled = models.JSONField(null=True)  # of a ruling made here: the answers that the reviewer saw, and that lost
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -233,7 +234,10 @@ class Annotation(models.Model):
                 fields=["article", "author"], condition=Q(current=True), name="one_current_annotation_per_author"
             )
         ]
-        indexes = [models.Index(fields=["project", "id"], name="annotations_in_order")]
+        indexes = [
+            models.Index(fields=["project", "id"], name="annotations_in_order"),
+            models.Index(fields=["batch"], condition=Q(batch__isnull=False), name="annotations_by_import"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.author} on article {self.article_id}"

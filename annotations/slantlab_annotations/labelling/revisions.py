@@ -31,6 +31,7 @@ def revise(
     counts: bool = True,
     carried_over: bool = False,
     overruled: list[Dissent] | None = None,
+    batch: int | None = None,
 ) -> list[Annotation]:
     """Returns the new rows. An annotation that is already there, unchanged, adds none."""
     current = Annotation.objects.filter(current=True, article__in=[article for article, _ in made])
@@ -59,6 +60,7 @@ def revise(
                 counts=counts,
                 carried_over=carried_over,
                 overruled=lost,
+                batch=batch or (before.batch if before and not user else None),  # it still holds that import's labels
             )
         )
     Annotation.objects.filter(pk__in=retired).update(current=False)

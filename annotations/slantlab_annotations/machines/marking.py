@@ -79,7 +79,7 @@ def _to_a_machine(source: Source, annotator: str, progress: Progress) -> int:
             for row in rows.filter(COUNTED, article__in=batch).select_related("article"):
                 document = row.article.document()
                 suggested = from_labels(row.unpacked(project.codebook), len(document.sentences), project.codebook)
-                given.append(Given(row.article_id, document, suggested, document.sentences))
+                given.append(Given(row.article_id, document, suggested, document.sentences, row.batch))
             store(source, given, project.codebook)
             rows.filter(article__in=batch).update(counts=False)
         unlabelled = Article.objects.filter(pk__in=batch, stage=Stage.CAME_LABELLED).exclude(outcome__labelled=True)

@@ -103,6 +103,7 @@ class Suggestion(models.Model):
     article = models.ForeignKey(Article, models.CASCADE, related_name="suggestions", db_index=False)
     variable = models.TextField()
     packed = models.BinaryField()  # the answers, with the sentences that they were made on
+    batch = models.BigIntegerField(null=True)  # the import that brought it
     # Its `Sums`, on the sentences that there are now.
     size = models.PositiveIntegerField()
     totals = models.JSONField()

@@ -24,16 +24,17 @@ class Given(NamedTuple):
     document: Document
     suggested: Suggested
     sentences: list[Span]  # those that it was made on
+    batch: int | None = None  # the import that brought it
 
 
 @transaction.atomic
 def store(source: Source, given: Sequence[Given], codebook: Codebook) -> int:
     """In place of the source's earlier answers to the same variables. Returns the articles that got any."""
     rows: dict[tuple[int, str], Suggestion] = {}
-    for key, document, suggested, sentences in given:
+    for key, document, suggested, sentences, batch in given:
         for name, part in by_variable(replace(suggested, weight=0.0)).items():
             packed = msgspec.msgpack.encode((part, offsets_of(sentences) if codebook[name].by_sentence else []))
-            row = Suggestion(source=source, article_id=key, variable=name, packed=packed)
+            row = Suggestion(source=source, article_id=key, variable=name, packed=packed, batch=batch)
             rows[key, name] = _added_up(row, document, codebook)
     if not rows:
         return 0

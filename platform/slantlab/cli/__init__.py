@@ -32,6 +32,7 @@ main = Commands(
         server.restore,
         server.django,
         projects.import_,
+        projects.undo_import,
         projects.codebook,
         machines.suggest,
         projects.export,

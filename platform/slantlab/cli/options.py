@@ -54,7 +54,9 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "--label", multiple=True, metavar="NAME=MEANING", callback=pairs, help="Such as LOADED=biased or E=frame:costs."
     )
-    @click.option("--dates", type=click.Choice(get_args(DateStyle)), help="How to read 01/02/2026, or whose day numbers.")
+    @click.option(
+        "--dates", type=click.Choice(get_args(DateStyle)), help="How to read 01/02/2026, or whose day numbers."
+    )
     @click.option("--encoding", default="", help="Of the text files, such as Windows-1250; by default it is found.")
     @click.option("--one-article", is_flag=True, help="Each text file or page is one, even if it looks like many.")
     @click.option("--machine", multiple=True, metavar="NAME", help="An annotator whose answers are no votes.")
@@ -71,7 +73,10 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         **others: Any,
     ) -> None:
         annotators: dict[str, Any] = dict.fromkeys(person, "person") | dict.fromkeys(machine, "machine")
-        command(reading=reading_with(Choices(column, label, dates, annotators, encoding=encoding, one_article=one_article)), **others)
+        command(
+            reading=reading_with(Choices(column, label, dates, annotators, encoding=encoding, one_article=one_article)),
+            **others,
+        )
 
     return with_reading
 

@@ -53,6 +53,30 @@ def import_(name: str, paths: tuple[Path, ...], reading: Reading, wait: bool) ->
             say("No worker is running. The articles will be analysed once you run `slantlab up`.")
 
 
+@click.command("undo-import")
+@project_argument
+@click.argument("number", required=False, type=click.IntRange(1, 2**62))
+@click.option("--with-work", is_flag=True, help="Also delete the articles that people have worked on, and their work.")
+def undo_import(name: str, number: int | None, with_work: bool) -> None:
+    """Take an import back. Without a NUMBER, list the project's imports."""
+    with database(), progress_bars() as progress:
+        from slantlab_annotations.imports import undoing
+        from slantlab_annotations.jobs.runner import run_to_the_end
+        from slantlab_annotations.projects.setup import find_project
+
+        project = find_project(name)
+        imports = project.imports.exclude(report=None).order_by("id")
+        if number is None:
+            for own in imports:
+                click.echo(f"{own.pk}\t{own.created_at:%Y-%m-%d %H:%M}\t{own}" + "\t(taken back)" * bool(own.undone))
+        elif record := imports.filter(pk=number).first():
+            job = undoing.open_undoing(record, None, with_work=with_work)
+            audit(project, f"undo-import {record}")
+            click.echo(run_to_the_end(job, undoing.undo, progress))
+        else:
+            raise SlantlabError(f"The project has no import {number}. Leave the number out to list them.")
+
+
 @click.command()
 @project_argument
 @click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))

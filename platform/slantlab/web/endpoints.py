@@ -82,6 +82,7 @@ _project: list[URLPattern | URLResolver] = [
     endpoint("imports/", get=imports.list_imports, post=imports.upload),
     endpoint("imports/<int:key>/", get=imports.get_import, put=imports.revise_import, delete=imports.discard_import),
     endpoint("imports/<int:key>/preview/", get=imports.preview_import),
+    endpoint("imports/<int:key>/undo/", get=imports.undoing_effects, post=imports.undo_import),
     endpoint("invitations/", get=projects.list_invitations, post=projects.invite),
     endpoint("invitations/<int:key>/", delete=projects.revoke_invitation),
     endpoint("jobs/", get=jobs.list_jobs),

@@ -49,6 +49,7 @@ of_project = [
     form(editing.withdraw),
     form(imports.discard_import, "The files are discarded."),
     form(imports.revise_import),
+    form(imports.undo_import),
     form(imports.upload, then=lambda record, slug: reverse("import", args=[slug, record.id])),
     form(indexing.correct_metadata, "The article's details are saved."),
     form(indexing.judge_furniture),

@@ -75,7 +75,9 @@ def parse_pdf(file: InputFile, choices: Choices) -> Records:
         raise PlacedError("page 1", problem) from None
     lines = list(_without_running_heads(json.loads(done.stdout)))
     if not lines:
-        return iter([("page 1", left_out("it holds only pictures of its pages; run text recognition (OCR) on it first"))])
+        return iter(
+            [("page 1", left_out("it holds only pictures of its pages; run text recognition (OCR) on it first"))]
+        )
     return _articles(_reflowed(lines), file, choices)
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import ijson
 
+from slantlab_annotations.formats.nesting import articles_within
 from slantlab_annotations.formats.reading import Choices, PlacedError, Record, Records
 from slantlab_annotations.formats.records import DEEPEST_NESTING
 from slantlab_annotations.formats.text import InputFile
-from slantlab_annotations.formats.nesting import articles_within
 
 _READ_WHOLE = 20_000_000  # bytes; a larger array is streamed
 _PIECE = 2**16

@@ -11,11 +11,11 @@ from contextlib import closing, suppress
 from itertools import chain, islice, zip_longest
 from typing import Any
 
+from slantlab_annotations.formats.parsers.quoting import Row, numbered, rows_after
+from slantlab_annotations.formats.peers import webanno
 from slantlab_annotations.formats.reading import Choices, PlacedError, Records
 from slantlab_annotations.formats.records import NoTextError, match_fields, names_an_article
 from slantlab_annotations.formats.text import InputFile
-from slantlab_annotations.formats.parsers.quoting import Row, numbered, rows_after
-from slantlab_annotations.formats.peers import webanno
 
 LARGEST_WORKBOOK = 10**9  # bytes, unpacked
 WHOLE_RECORD = "slantlab"  # the column of our Parquet files that holds each article's JSON, less its text
@@ -95,7 +95,10 @@ def parse_xlsx(file: InputFile, choices: Choices) -> Records:
         with zipfile.ZipFile(file.path) as packed:
             if sum(entry.file_size for entry in packed.infolist()) > LARGEST_WORKBOOK:
                 raise PlacedError("sheet 1", f"unpacks to over {LARGEST_WORKBOOK / 1e9:g} GB; save it as CSV")
-        with file.path.open("rb") as opened, closing(openpyxl.load_workbook(opened, read_only=True, data_only=True)) as book:
+        with (
+            file.path.open("rb") as opened,
+            closing(openpyxl.load_workbook(opened, read_only=True, data_only=True)) as book,
+        ):
             sheets = []
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs state them wrongly

@@ -58,6 +58,8 @@ def _can_only_be_on(field: str, span: Any, fields: Record) -> bool:
 
     def fits(text: object) -> bool:
         is_inside = isinstance(text, str) and end <= len(text)
-        return is_inside and not any(str(text)[max(edge - 1, 0) : edge + 1].isalnum() and 0 < edge < len(str(text)) for edge in (start, end))
+        return is_inside and not any(
+            str(text)[max(edge - 1, 0) : edge + 1].isalnum() and 0 < edge < len(str(text)) for edge in (start, end)
+        )
 
     return not any(fits(text) for name, text in fields.items() if name != field)

@@ -8,8 +8,8 @@ from typing import Any
 from slantlab_annotations.formats.markup import plain_text
 from slantlab_annotations.formats.peers.marks import MARKS, Marks, Origin
 from slantlab_annotations.formats.peers.offsets import best_reading, readings
-from slantlab_annotations.formats.records import match_fields
 from slantlab_annotations.formats.reading import Record
+from slantlab_annotations.formats.records import match_fields
 from slantlab_ml.document import Span
 from slantlab_ml.errors import SlantlabError
 
@@ -25,7 +25,9 @@ def recognises(record: Record) -> bool:
 def record_of(task: Record, origin: Origin) -> Record:
     data = dict(task["data"])
     ours = data.pop(CONDITIONS, None)
-    submitted = [own for own in task.get("annotations") or task.get("completions") or [] if not own.get("was_cancelled")]
+    submitted = [
+        own for own in task.get("annotations") or task.get("completions") or [] if not own.get("was_cancelled")
+    ]
     predicted = [own for own in task.get("predictions") or [] if isinstance(own, dict)]  # or else only its id
     texts = Texts.of(data, origin, [item for made in submitted + predicted for item in made["result"]])
     latest = {}  # one person may have submitted a task twice

@@ -3,8 +3,8 @@
 import msgspec
 
 from slantlab_annotations.formats.peers.marks import Origin
-from slantlab_annotations.formats.writers import maven
 from slantlab_annotations.formats.reading import Record
+from slantlab_annotations.formats.writers import maven
 from slantlab_ml.document import Labels
 from slantlab_ml.events.corrections import indexed
 

@@ -52,7 +52,10 @@ def _token_in(line: str, number: int) -> tuple[Span, list[str]]:
 
 
 def _add_labels(
-    token: Span, cells: list[tuple[tuple[str, str, str], str]], spans: dict[tuple[int, str], tuple[Span, str]], marks: Marks
+    token: Span,
+    cells: list[tuple[tuple[str, str, str], str]],
+    spans: dict[tuple[int, str], tuple[Span, str]],
+    marks: Marks,
 ) -> None:
     for column, ((kind, layer, feature), cell) in enumerate(cells):
         if cell in ("_", ""):

@@ -108,9 +108,7 @@ def card_of(about: About, contents: Contents, format_: str, losses: Losses) -> s
     if about.machines:
         listed = [f"{_text(name)}\n\n{_verbatim(prompt)}".strip() for name, prompt in about.machines.items()]
         sections["Machines"] = "\n\n".join(["Their answers are under `suggestions`, and are no labels.", *listed])
-    return f"# {_text(about.name)}\n\n{SIGNATURE}\n" + "".join(
-        f"\n## {t}\n\n{b}\n" for t, b in sections.items()
-    )
+    return f"# {_text(about.name)}\n\n{SIGNATURE}\n" + "".join(f"\n## {t}\n\n{b}\n" for t, b in sections.items())
 
 
 def _codebook(codebook: Codebook, contents: Contents) -> str:

@@ -9,9 +9,9 @@ import msgspec
 
 from slantlab_annotations.formats.writers.jsonl import json_line
 from slantlab_annotations.formats.writers.losses import Losses
+from slantlab_ml.checks import check_document, check_sentences
 from slantlab_ml.codebook.variables import NO_VARIABLES, Codebook
 from slantlab_ml.document import FIRST_SOURCE, Document, Labels, Span
-from slantlab_ml.checks import check_document, check_sentences
 from slantlab_ml.events.key_relations import event_clusters
 from slantlab_ml.relations import FORWARD, NONE, inverse
 

@@ -44,7 +44,9 @@ def articles_in(lines: Lines) -> Placed:
 def articles_on_a_page(root: Element) -> Iterator[Record]:
     for article in root.xpath("//div[starts-with(@class, 'article ') and contains(@class, 'Article')]"):
         paragraphs = article.find_class("articleParagraph")
-        rows = {one_line(code): code.getnext() for code in article.xpath(".//td[@class='index'][following-sibling::td]")}
+        rows = {
+            one_line(code): code.getnext() for code in article.xpath(".//td[@class='index'][following-sibling::td]")
+        }
         headlines = article.xpath(".//span[contains(@class, 'Headline')]")
         if rows:
             record = {name: one_line(rows[code]) for code, name in _KEPT.items() if code in rows}
@@ -75,7 +77,8 @@ def _page_heading(article: Element, headlines: list[Element]) -> Record:
     lines = [one_line(line) for line in article.xpath("./div[not(@id or @class)]")]
     record = {"title": one_line(headlines[0])} if headlines else {}
     for name, path in (("byline", "./div[@class='author']"), ("section", "./div[@id='hd']/preceding-sibling::div")):
-        record |= {name: one_line(found) for found in article.xpath(path)[-1:]}
+        if found := article.xpath(path):
+            record[name] = one_line(found[-1])
     length = next((index for index, line in enumerate(lines) if _LENGTH.fullmatch(line)), None)
     return record if length is None else record | _after_the_length(lines[length:])
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 
 from slantlab_annotations.formats.dates import written_date
 
@@ -31,5 +32,5 @@ def looks_like_many(lines: Iterable[str]) -> bool:
         elif 8 < len(line) < 45 and not line.endswith(".") and written_date(line):
             likely["date"] += 1
     counts = sorted(count for count in likely.values() if count > 1)
-    come_together = any(more - fewer <= 1 + fewer // 10 for fewer, more in zip(counts, counts[1:], strict=False))
+    come_together = any(more - fewer <= 1 + fewer // 10 for fewer, more in pairwise(counts))
     return come_together or max(sure.values(), default=0) > 1

@@ -37,6 +37,12 @@ if ENCODERS.parent != Path(HOME):
     Path(HOME, "encoders").symlink_to(ENCODERS)
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """A worker that inherited this would load the settings before it has a home of its own."""
+    del os.environ["DJANGO_SETTINGS_MODULE"]
+
+
 def pytest_unconfigure():
     shutil.rmtree(HOME)
 

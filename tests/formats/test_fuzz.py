@@ -5,6 +5,7 @@ import io
 import json
 import re
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +14,9 @@ from slantlab_annotations.formats.read import read_documents
 from slantlab_annotations.formats.writers import STREAMS
 from slantlab_annotations.formats.writers.losses import Losses
 from slantlab_ml.errors import SlantlabError
+from slantlab_ml.document import Document
+from tests.formats import exports
+from tests.formats.test_peers import RECORDS, WEBANNO
 from tests.formats.test_kinds import peer_file
 from tests.formats.test_read import CLEAN
 from tests.ml.test_evaluation import MAVEN
@@ -31,6 +35,15 @@ OURS = {
     "prediction": {"bias": [0.5], "edus": [{"start": 0, "end": 13}], "tree": [-1]},
     "annotations": [{"annotator": "a", "bias": [True]}],
     "labels": {"bias": [True], "provenance": {"bias": [{"votes": {}}], "relations": [], "leaning": None}},
+}
+FILES = {f"{layout.__name__}.txt": exports.as_txt(layout()) for layout in exports.LAYOUTS} | {
+    "a.docx": exports.as_docx(exports.nexis_uni()),
+    "a.rtf": exports.as_rtf(exports.factiva()),
+    "a.html": exports.factiva_page().encode(),
+    "a.xml": exports.factiva_xml().encode(),
+    "a.warc": exports.crawl((200, "text/html", b"<html><body><p>The pier shut on Monday.</p></body></html>")),
+    "a.tsv": WEBANNO.encode(),
+    "sentences.csv": b"".join(STREAMS["csv"][0]([msgspec.convert(OURS | {"date": None}, Document)], Losses())),
 }
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
@@ -80,9 +93,10 @@ def mutated(data, value):
     return copy
 
 
-@pytest.mark.parametrize("tool", ["doccano", "label studio", "maven", "ours"])
+@pytest.mark.parametrize("tool", ["doccano", "label studio", "maven", "ours", "prodigy", "argilla", "argilla 1", "early doccano", "JSON-MIN", "a page"])
 def test_damaged_records(write, tool):
-    sound = {"maven": MAVEN, "ours": OURS}.get(tool) or json.loads(peer_file(write, tool, 0).read_bytes())
+    records = {"maven": MAVEN, "ours": OURS} | {name: record for name, (record, _) in RECORDS.items()}
+    sound = records.get(tool) or json.loads(peer_file(write, tool, 0).read_bytes())
     outcomes = set()
 
     @given(st.data())
@@ -103,10 +117,11 @@ def test_an_id_that_is_no_text_is_read_and_an_endless_offset_is_refused(write):
         list(read_documents([write("spans.jsonl", '{"text": "Go.", "label": [[0, 1e999, "biased"]]}')]))
 
 
-@pytest.mark.parametrize("name", ["a.csv", "b.txt", "a.ann", "a.rss", "a.jsonl"])
+@pytest.mark.parametrize("name", ["a.csv", "b.txt", "a.ann", "a.rss", "a.jsonl", *FILES])
 def test_damaged_bytes(write, name):
     brat = peer_file(write, "brat", 0).with_suffix(".ann").read_text()
-    sound = {"a.csv": CLEAN, "b.txt": NEXIS, "a.ann": brat, "a.rss": FEED, "a.jsonl": json.dumps(OURS)}[name].encode()
+    sound = {"a.csv": CLEAN, "b.txt": NEXIS, "a.ann": brat, "a.rss": FEED, "a.jsonl": json.dumps(OURS)}.get(name, "").encode()
+    sound = sound or FILES[name]
     junk = st.binary(max_size=6) | st.text('\n\t",;0 9<>/-', max_size=6).map(str.encode)
     outcomes = []
 
@@ -116,4 +131,4 @@ def test_damaged_bytes(write, name):
 
     assert check_reading(write(name, sound))
     fuzz()
-    assert sum(outcomes) > 1  # or a reader that refused every change would pass
+    assert sum(outcomes) > 1 or name == "a.docx"  # or refusing every change would pass; a ZIP file has checksums

@@ -46,7 +46,7 @@ def test_parquet_and_gzip_read_like_the_csv(write, tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.csv.gz", "a.rss"])
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.csv.gz", "a.rss", "a.docx", "a.pdf", "a.warc"])
 def test_a_damaged_file_is_named(write, name):
     assert name in refusal(write(name, "Not what its name says."))
 
@@ -59,7 +59,7 @@ def test_a_gzip_bomb_is_refused_early(write):
 def test_the_encoding_is_found_far_down_a_file_and_across_blocks(write, monkeypatch, encoding):
     monkeypatch.setattr(text, "_SAMPLE", 256)
     for padding in range(4):
-        lines = ["text", *["Plain" + "." * padding] * 90, *["“Café” é."] * 90]
+        lines = ["text", *["Plain" + "." * padding] * 90, *["“The café has shut,” she said."] * 90]
         assert [found.text for found in read(write("a.csv", "\n".join(lines), encoding))] == lines[1:]
 
 
@@ -180,12 +180,13 @@ def peer_file(write, tool, shift):
     ("tool", "shift"), [("brat", 0), ("doccano", 0), ("doccano", 1), ("label studio", 0), ("label studio", 1)]
 )
 def test_another_tools_labels_are_mapped_or_reported(write, tool, shift):
-    [found] = read_documents([peer_file(write, tool, shift)], reading := Reading(Choices(labels={"LOADED": "lexical"})))
+    path = peer_file(write, tool, shift)
+    [found] = read_documents([path], reading := Reading(Choices(labels={"LOADED": "lexical"})))
     [made] = found.annotations
     assert (made.annotator, made.bias, reading.notes.unknown_labels) == (
-        "brat" if tool == "brat" else "ada",
+        path.parent.name if tool == "brat" else "ada",
         [True, False],
-        {"PER": 1},
+        {"PER": 2 if tool == "label studio" else 1},  # its prediction has one too
     )
     assert [(found.quote(span), span.type) for span in made.biased_spans] == [("Talks", "lexical")]
     assert [

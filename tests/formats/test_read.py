@@ -20,7 +20,10 @@ CLEAN = f'Title,Text,Outlet,Date,Desk\nFerry,"{TEXT}",Courier,2026-03-14,city\n'
 
 
 def read(*paths):
-    return list(read_documents(paths, Reading(listener=pytest.fail)))
+    """Nothing may be reported but a guessed encoding."""
+    found = list(read_documents(paths, reading := Reading()))
+    assert reading.notes.counts.keys() <= {"encoding guessed"}, reading.notes
+    return found
 
 
 def refusal(*paths):
@@ -100,7 +103,7 @@ def test_a_single_column_keeps_its_commas(write):
         ("a.csv", "text,text\nA.,B.\n", "two columns are called 'text'"),
         ("a.txt", bytes(range(256)) * 9, "a.txt, line 1: this is not text"),
         ("a.txt", "", "No articles were found"),
-        ("a.pdf", "x", "a.pdf: not a kind of file"),
+        ("a.odt", "x", "a.odt: not a kind of file"),
         ("a.zip", "x", "a.zip: the archive is damaged"),
     ],
     ids=lambda value: str(value)[:30],

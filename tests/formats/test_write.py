@@ -135,7 +135,9 @@ def test_formulas_are_inert_in_a_spreadsheet(labelled, format_, column):
 
 def test_maven_ere_joins_mentions_into_chains_and_counts_what_it_drops(write, labelled):
     content, losses = written("maven-ere", labelled)
-    [back] = read(write("a.jsonl", content))
+    [exact] = read(write("a.jsonl", content))
+    assert (exact.text, exact.labels.relations) == (labelled.text, labelled.labels.relations)
+    [back] = read(write("a.jsonl", json.dumps(json.loads(content) | {"title": "Changed since"})))
     assert json.loads(content)["causal_relations"]["CAUSE"] == [["EVENT_0", "EVENT_1"]]
     assert {(back.quote(a), kind, back.quote(b)) for (a, b, _), (kind, _) in edges_by_span(back.labels).items()} == {
         ("failed", "causes", "walkout"),

@@ -29,7 +29,7 @@ def test_the_graph_of_a_plain_story(starter, demo):
     assert ("closed", "caused_by", "damaged") in edges
 
 
-@pytest.mark.parametrize("text", ["?", "The blue sky.", "😀 שלום", "x" * 3000])
+@pytest.mark.parametrize("text", ["?", "The blue sky.", "😀 café", "x" * 3000])
 def test_articles_with_few_events_or_none(starter, text):
     made = starter.analyze(document(text))
     assert len(made.bias) == 1

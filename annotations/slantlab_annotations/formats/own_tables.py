@@ -9,7 +9,7 @@ from typing import Any
 from slantlab_annotations.formats.answer_columns import value_in
 from slantlab_annotations.formats.dates import is_missing
 from slantlab_annotations.formats.reading import PlacedError, Record, Records
-from slantlab_annotations.formats.writers.tables import ARTICLE_COLUMNS, SENTENCE_COLUMNS
+from slantlab_annotations.formats.table_columns import ARTICLE_COLUMNS, SENTENCE_COLUMNS
 from slantlab_annotations.formats.writers.variable_columns import Column, columns_for
 from slantlab_ml.checks import LONGEST_TEXT
 from slantlab_ml.codebook.variables import Codebook, Variable

@@ -23,10 +23,8 @@ ENCODINGS = {
     "cp1250": "Windows-1250",
     "cp1251": "Windows-1251",
     "cp1253": "Windows-1253",
-    "cp1254": "Windows-1254",
     "cp1255": "Windows-1255",
     "cp1256": "Windows-1256",
-    "cp1257": "Windows-1257",
     "gb18030": "GB18030",
     "cp932": "Shift_JIS",
     "cp949": "CP949",
@@ -38,7 +36,6 @@ ENCODINGS = {
 }
 _SAMPLE = 2**18
 _DECLARE_THEIRS = (".html", ".htm", ".xml", ".rss", ".atom")
-_UTF_8_QUOTATION_MARK = re.compile("’s |“[A-Z]".encode())
 _ENDING = re.compile(r"\r\r?\n|\r")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
@@ -108,19 +105,19 @@ def checked_encoding(name: str) -> str:
 
 
 def encoding_of(sample: bytes, declared: str | None) -> str:
-    """A page keeps its declaration when it is saved again as UTF-8, so UTF-8 is always tried."""
+    """A page keeps its declaration when it is saved again as UTF-8, so that comes first."""
     if declared in ("latin_1", "iso8859_1"):
         declared = "cp1252"  # as browsers read it
-    if _UTF_8_QUOTATION_MARK.search(sample) and b"\0" not in sample:
-        return "utf_8"  # so that a stray byte is named with its line, and does not garble all the others
+    if _is_utf_8(sample):
+        return "utf_8"
     is_telling = declared and not declared.startswith(("utf", "ascii"))
-    candidates = ["utf_8", str(declared)] if is_telling else list(ENCODINGS)
+    candidates = [str(declared)] if is_telling else list(ENCODINGS)
     matches = charset_normalizer.from_bytes(
         sample, steps=64, cp_isolation=candidates, threshold=1.0, preemptive_behaviour=False
     )
     # Its own ranking breaks ties by the alphabet, and so reads an English file's "£" as "Ł".
     ranked = [
-        (name != "utf_8", round(match.chaos, 2), candidates.index(name), name)
+        (round(match.chaos, 2), candidates.index(name), name)
         for match in matches
         for name in match.could_be_from_charset
         if name in candidates
@@ -128,6 +125,15 @@ def encoding_of(sample: bytes, declared: str | None) -> str:
     if not ranked:
         raise PlacedError("line 1", "this is not text in any usual encoding; if it is text, choose its encoding")
     return min(ranked)[-1]
+
+
+def _is_utf_8(sample: bytes) -> bool:
+    """The library can take unusual UTF-8 for Chinese. A few stray bytes are named later, with their line."""
+    text = sample.decode(errors="replace")
+    stray = len(text) - len(sample.decode(errors="ignore"))
+    sound = len(text) - len(text.encode("ascii", "ignore")) - stray
+    is_wider = 20 * sample.count(0) > len(sample)  # UTF-16 or UTF-32
+    return not is_wider and sound >= stray
 
 
 def _first_telling_block(blocks: Iterator[bytes]) -> bytes:

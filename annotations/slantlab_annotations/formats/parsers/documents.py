@@ -7,6 +7,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
+from itertools import pairwise
 
 from slantlab_annotations.formats import pdf_text
 from slantlab_annotations.formats.parsers.plain import articles_among, one_article
@@ -20,6 +21,8 @@ _LINK_TARGET = re.compile(r'\("[^"\s]*"\)')  # which striprtf writes after a lin
 _CELL_END = re.compile(r"\\(?:nest)?cell\b")
 _PAGE_NUMBER = re.compile(r"(?:Page|Seite) \d+ (?:of|von|sur) \d+(?: ©.{0,60})?|© \d{4} Factiva, Inc\..{0,40}")
 _FULL_LINE = 0.75  # of the usual width
+_NARROWEST_PAGE = 70  # characters; an export of short articles is mostly short fields
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\b[A-Z][a-z]{2})[.!?][\"”’)]?$")  # not "Mr." or "Sen."
 
 
 def parse_docx(file: InputFile, choices: Choices) -> Records:
@@ -98,11 +101,13 @@ def _without_running_heads(pages: list[str]) -> Iterator[str]:
 
 
 def _reflowed(lines: list[str]) -> list[str]:
-    """A PDF has only lines. One that fills the page's width goes on in the next."""
-    width = sorted(map(len, lines))[len(lines) * 9 // 10]
-    paragraphs: list[list[str]] = [[]]
-    for line in lines:
-        paragraphs[-1].append(line)
-        if len(line) < _FULL_LINE * width or width < 25:
-            paragraphs.append([])
+    """A PDF has only lines. One goes on in the next if it is full and ends no sentence, or the next begins small."""
+    width = max(sorted(map(len, lines))[len(lines) * 9 // 10], _NARROWEST_PAGE)
+    paragraphs = [[lines[0]]]
+    for line, following in pairwise(lines):
+        is_full = len(line) >= _FULL_LINE * width and " " in line
+        if following[0].islower() or (is_full and not _SENTENCE_END.search(line)):
+            paragraphs[-1].append(following)
+        else:
+            paragraphs.append([following])
     return [" ".join(paragraph) for paragraph in paragraphs]

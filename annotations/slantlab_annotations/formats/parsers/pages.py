@@ -42,6 +42,8 @@ def parse_crawl(file: InputFile, choices: Choices) -> Records:
 
 
 def _crawled(entry: Any, choices: Choices) -> Iterator[Record]:
+    if entry.format != "warc":  # the library takes any five words for the older ARC
+        raise ValueError(entry.format)
     if entry.rec_type != "response" or not entry.http_headers or entry.http_headers.get_statuscode() != "200":
         return
     header = Message()

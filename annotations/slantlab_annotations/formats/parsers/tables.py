@@ -15,6 +15,7 @@ from slantlab_annotations.formats.parsers.quoting import Row, numbered, rows_aft
 from slantlab_annotations.formats.peers import webanno
 from slantlab_annotations.formats.reading import Choices, PlacedError, Records
 from slantlab_annotations.formats.records import NoTextError, match_fields, names_an_article
+from slantlab_annotations.formats.table_columns import SENTENCE_COLUMNS
 from slantlab_annotations.formats.text import InputFile
 
 LARGEST_WORKBOOK = 10**9  # bytes, unpacked
@@ -129,10 +130,14 @@ def parse_parquet(file: InputFile, choices: Choices) -> Records:
 def _header_rank(row: Row, next_row: Row | None, choices: Choices) -> tuple[bool, bool, int, int]:
     """The header names the text and the most other known columns. If no row does, it is the first with its shape."""
     fields = match_fields((cell for cell in row[1] if len(cell) < 200), choices)
-    names_the_text = names_an_article(fields, choices)
+    names_the_text = _names_the_text([cell for cell in row[1] if len(cell) < 200], choices)
     filled, below = ([cell for cell in own[1] if cell.strip()] if own else [] for own in (row, next_row))
     has_its_shape = 1 < len(filled) >= len(below) - 1 and bool(below) and max(map(len, filled)) < _LONGEST_TITLE
     return names_the_text, names_the_text or has_its_shape, len(fields), -row[0] if filled else -_HEADER_WITHIN - 1
+
+
+def _names_the_text(titles: list[str], choices: Choices) -> bool:
+    return names_an_article(match_fields(titles, choices), choices) or set(titles) >= set(SENTENCE_COLUMNS)
 
 
 def _records(
@@ -140,7 +145,7 @@ def _records(
 ) -> Records:
     """With `advice`, cells beyond the header are a fault; in a workbook they are columns without a name."""
     place, titles = f"{unit} {header[0]}", header[1]
-    if not names_an_article(match_fields(titles, choices), choices):
+    if not _names_the_text(titles, choices):
         raise NoTextError(place, titles, choices)
     if repeated := [name for name, count in Counter(map(str.strip, titles)).items() if name and count > 1]:
         raise PlacedError(place, f"two columns are called {repeated[0]!r}")

@@ -4,7 +4,6 @@ import msgspec
 
 from slantlab_annotations.formats.peers.marks import Origin
 from slantlab_annotations.formats.reading import Record
-from slantlab_annotations.formats.writers import maven
 from slantlab_ml.document import Labels
 from slantlab_ml.events.corrections import indexed
 
@@ -15,6 +14,7 @@ def recognises(record: Record) -> bool:
 
 def record_of(record: Record, origin: Origin) -> Record:
     """The relations that it lists become labels. Its test files list none."""
+    from slantlab_annotations.formats.writers import maven  # which imports the readers
     from slantlab_ml.corpora.maven import official_example  # numpy, which `convert` otherwise does without
 
     if exact := maven.as_it_was_written(record):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from slantlab_annotations.formats.table_columns import ARTICLE_COLUMNS, SENTENCE_COLUMNS, SHARED_COLUMNS
 from slantlab_annotations.formats.writers.losses import Losses
 from slantlab_annotations.formats.writers.variable_columns import Cells, columns_for
 from slantlab_ml.codebook.fields import answers_to
@@ -13,16 +14,6 @@ from slantlab_ml.codebook.variables import BIASED, NO_VARIABLES, NOT_BIASED, Cod
 from slantlab_ml.document import Document
 from slantlab_ml.quotations import quoted_sentences
 
-_ARTICLE = ("title", "source", "url", "date", "story", "part")
-_OF_A_SENTENCE = (
-    "number start end sentence is_content quoted biased origin votes_for votes_against annotators leaning model_score"
-)
-_OF_AN_ARTICLE = (
-    "sentence_count labelled biased leaning model_flags model_leaning inclusion_probability metadata text_sha256 text "
-    "model_leaning_note"
-)
-SENTENCE_COLUMNS = ("article_id", *_ARTICLE, *_OF_A_SENTENCE.split())
-ARTICLE_COLUMNS = ("id", *_ARTICLE, *_OF_AN_ARTICLE.split())
 _GRAPH = (
     "biased spans",
     "events",
@@ -55,7 +46,7 @@ def write_sentences(
         losses.count(document, *_GRAPH, "metadata values")
         labels, prediction, content = document.known, document.prediction, set(document.content_sentences)
         shared, quoted = (
-            [document.id, *(getattr(document, name) for name in _ARTICLE)],
+            [document.id, *(getattr(document, name) for name in SHARED_COLUMNS)],
             quoted_sentences(document, labels),
         )
         own = {made.annotator: answers_to(codebook.bias, made) for made in document.annotations}
@@ -92,7 +83,7 @@ def write_articles(documents: Iterable[Document], losses: Losses, codebook: Code
             if prediction
             else (None, None)
         )
-        fields = (getattr(document, name) for name in _ARTICLE)
+        fields = (getattr(document, name) for name in SHARED_COLUMNS)
         chance, digest = (value or None for value in (document.inclusion_probability, document.text_sha256))
         return [
             [

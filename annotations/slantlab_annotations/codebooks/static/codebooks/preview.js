@@ -27,6 +27,8 @@ export function showPreview({ built_in: asks, leaning_labels: leanings, variable
   const work = /** @type {Work} */ (/** @type {unknown} */ ({
     title: "Ferry fares to rise",
     text,
+    language: "en",
+    direction: "ltr",
     sentences: SENTENCES.map((words) => ({ start: text.indexOf(words), end: text.indexOf(words) + words.length })),
     variables: variables.map((variable, place) => ({ ...variable, name: variable.name || `${place}`, question: variable.question || "…" })),
     ask_bias: asks.bias,

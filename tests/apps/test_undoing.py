@@ -140,7 +140,10 @@ def test_brats_labels_do_not_vote_again_under_their_folders_name(project, bring,
 
 @pytest.mark.parametrize("format_", ["csv", "articles-csv", "maven-ere"])
 def test_an_export_imports_back_to_the_labels_that_it_holds(project, admin, bring, format_):
-    variables = [variable("frame", "article", "one", "money", "conflict"), variable("voice", "sentence", "one", "a", "b")]
+    variables = [
+        variable("frame", "article", "one", "money", "conflict"),
+        variable("voice", "sentence", "one", "a", "b"),
+    ]
     admin.call("PUT", "codebook/", variables=variables)
     edge = {"source": 0, "target": 1, "family": "causal", "type": "caused_by"}
     answers = {"frame": "money", "voice": ["a", None]}
@@ -155,7 +158,9 @@ def test_an_export_imports_back_to_the_labels_that_it_holds(project, admin, brin
     held = {"csv": ("bias", "leaning", "answers"), "articles-csv": ("leaning",), "maven-ere": ("events", "relations")}
     for before, after in zip(documents(project), documents(copy), strict=True):
         assert (after.title, after.source, after.sentences) == (before.title, before.source, before.sentences)
-        assert [getattr(after.known, own) for own in held[format_]] == [getattr(before.known, own) for own in held[format_]]
+        assert [getattr(after.known, own) for own in held[format_]] == [
+            getattr(before.known, own) for own in held[format_]
+        ]
     assert bring(exported, name=name).report["added"] == 0
 
 

@@ -39,7 +39,12 @@ def nexis_classic_in_german():
 
 
 def nexis_uni():
-    yield from ("Date and Time: Monday, June 1, 2026", "Documents (2)", "1. Board shuts the old pier", "Search Terms: a")
+    yield from (
+        "Date and Time: Monday, June 1, 2026",
+        "Documents (2)",
+        "1. Board shuts the old pier",
+        "Search Terms: a",
+    )
     for title, source, day, section, byline, text in ARTICLES:
         yield from (title, source, f"{day:%B} {day.day}, 2026 {day:%A}", "Final Edition", f"Copyright 2026 {source}")
         yield from (f"Section:\xa0{section}", "Length:\xa040 words", f"Byline:\xa0{byline}", "Body", *text)
@@ -49,7 +54,13 @@ def nexis_uni():
 def factiva():
     for number, (title, source, day, section, byline, text) in enumerate(ARTICLES):
         yield from (section, title, byline, "1,040 words", f"{day.day} {day:%B} 2026", "09:30", source, "CODE")
-        yield from ("English", f"© 2026 {source}", *text, "Pier Press Ltd.", f"Document CODE000020260314em3e0000{number}")
+        yield from (
+            "English",
+            f"© 2026 {source}",
+            *text,
+            "Pier Press Ltd.",
+            f"Document CODE000020260314em3e0000{number}",
+        )
     yield from ("Search Summary", "Text pier")
 
 
@@ -91,7 +102,9 @@ def as_docx(paragraphs):
 
 def as_rtf(paragraphs):
     escaped = ("".join(c if c.isascii() else f"\\u{ord(c)}?" for c in paragraph) for paragraph in paragraphs)
-    return ("{\\rtf1\\ansi{\\fonttbl{\\f0 Arial;}}" + "".join(f"{{\\f0 {own}}}\\par\n" for own in escaped) + "}").encode()
+    return (
+        "{\\rtf1\\ansi{\\fonttbl{\\f0 Arial;}}" + "".join(f"{{\\f0 {own}}}\\par\n" for own in escaped) + "}"
+    ).encode()
 
 
 def as_pdf(paragraphs, lines_a_page=12):

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from slantlab_annotations.formats.read import read_documents
 from slantlab_annotations.formats.writers import STREAMS
 from slantlab_annotations.formats.writers.losses import Losses
-from slantlab_ml.errors import SlantlabError
 from slantlab_ml.document import Document
+from slantlab_ml.errors import SlantlabError
 from tests.formats import exports
-from tests.formats.test_peers import RECORDS, WEBANNO
 from tests.formats.test_kinds import peer_file
+from tests.formats.test_peers import RECORDS, WEBANNO
 from tests.formats.test_read import CLEAN
 from tests.ml.test_evaluation import MAVEN
 
@@ -93,7 +93,21 @@ def mutated(data, value):
     return copy
 
 
-@pytest.mark.parametrize("tool", ["doccano", "label studio", "maven", "ours", "prodigy", "argilla", "argilla 1", "early doccano", "JSON-MIN", "a page"])
+@pytest.mark.parametrize(
+    "tool",
+    [
+        "doccano",
+        "label studio",
+        "maven",
+        "ours",
+        "prodigy",
+        "argilla",
+        "argilla 1",
+        "early doccano",
+        "JSON-MIN",
+        "a page",
+    ],
+)
 def test_damaged_records(write, tool):
     records = {"maven": MAVEN, "ours": OURS} | {name: record for name, (record, _) in RECORDS.items()}
     sound = records.get(tool) or json.loads(peer_file(write, tool, 0).read_bytes())
@@ -120,7 +134,9 @@ def test_an_id_that_is_no_text_is_read_and_an_endless_offset_is_refused(write):
 @pytest.mark.parametrize("name", ["a.csv", "b.txt", "a.ann", "a.rss", "a.jsonl", *FILES])
 def test_damaged_bytes(write, name):
     brat = peer_file(write, "brat", 0).with_suffix(".ann").read_text()
-    sound = {"a.csv": CLEAN, "b.txt": NEXIS, "a.ann": brat, "a.rss": FEED, "a.jsonl": json.dumps(OURS)}.get(name, "").encode()
+    sound = {"a.csv": CLEAN, "b.txt": NEXIS, "a.ann": brat, "a.rss": FEED, "a.jsonl": json.dumps(OURS)}.get(
+        name, ""
+    ).encode()
     sound = sound or FILES[name]
     junk = st.binary(max_size=6) | st.text('\n\t",;0 9<>/-', max_size=6).map(str.encode)
     outcomes = []

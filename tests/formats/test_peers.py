@@ -66,7 +66,11 @@ def test_a_mark_is_on_its_words_for_its_person(write, tool):
     name, content, person = FILES[tool]
     [found], notes = noted(write(name, content))
     [made] = found.annotations
-    assert (made.annotator, made.bias[-2:], list(map(found.quote, made.biased_spans))) == (person, [False, True], [WORDS])
+    assert (made.annotator, made.bias[-2:], list(map(found.quote, made.biased_spans))) == (
+        person,
+        [False, True],
+        [WORDS],
+    )
     assert notes.counts == {}
 
 

@@ -79,8 +79,15 @@ def test_a_title_above_unfamiliar_columns_leaves_them_to_choose_from(write, titl
 @pytest.mark.parametrize(
     "answer",
     [
-        {"response": {"results": [{"webTitle": "Pier", "webPublicationDate": f"{DAY}", "fields": {"bodyText": "It shut."}}]}},
-        {"hits": {"hits": [{"_source": {"headline": "Pier", "date": f"{DAY}", "body": "It shut."}}]}, "tags": [{"a": 1}]},
+        {
+            "response": {
+                "results": [{"webTitle": "Pier", "webPublicationDate": f"{DAY}", "fields": {"bodyText": "It shut."}}]
+            }
+        },
+        {
+            "hits": {"hits": [{"_source": {"headline": "Pier", "date": f"{DAY}", "body": "It shut."}}]},
+            "tags": [{"a": 1}],
+        },
         [{"title": {"rendered": "Pier"}, "date": f"{DAY}T09:00:00", "content": {"rendered": "It shut."}}],
         {"response": {"docs": [{"headline": {"main": "Pier"}, "pub_date": f"{DAY}", "lead_paragraph": "It shut."}]}},
     ],

@@ -13,7 +13,10 @@ def test_an_encoding_is_chosen_and_an_import_is_taken_back(server, api, sign_in,
     page, project = sign_in(), "projects/piers/"
     page.get_by_label("Project name").fill("Piers")
     click(page, "Create project")
-    files = [write("a.csv", "title,text\nPier,It is in Plzeň.\n", "cp1250"), write("b.docx", exports.as_docx(exports.nexis_uni()))]
+    files = [
+        write("a.csv", "title,text\nPier,It is in Plzeň.\n", "cp1250"),
+        write("b.docx", exports.as_docx(exports.nexis_uni())),
+    ]
     page.get_by_label("Files").set_input_files(files)
     click(page, "Preview")
     expect(page.get_by_text("a.csv: read as Windows-1252")).to_be_visible()

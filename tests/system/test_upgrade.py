@@ -114,6 +114,8 @@ def check_opens_whole(installation, released):
         assert len(admin.call("GET", f"{PROJECT}articles/", status="blind")["results"]) == 2
         wait_for(lambda: len(admin.call("GET", f"{PROJECT}articles/", q="the")["results"]) == 6)
 
+        again = installation.run("import", "harbour", DEMO)
+        assert "Articles added: 0. Already there: 6." in again.stdout, again.stderr
         [key] = now["disputed"]
         case = admin.call("GET", route := f"{PROJECT}articles/{key}/adjudication/")
         admin.call("PUT", route, seen=case["seen"], answers={0: "biased"})

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from slantlab_annotations.articles.models import COPIED, Article, Stage, offsets_of
 from slantlab_annotations.assigning.pool import follow_suggestions
+from slantlab_annotations.formats.file_reader import Placed
 from slantlab_annotations.formats.peers import brat
 from slantlab_annotations.formats.read import read_placed
-from slantlab_annotations.formats.file_reader import Placed
 from slantlab_annotations.formats.reading import Notes, Reading
 from slantlab_annotations.formats.records import storable
 from slantlab_annotations.imports.models import Import

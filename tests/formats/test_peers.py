@@ -16,7 +16,8 @@ SPAN = {"start": START, "end": END, "label": "biased"}
 REGION = {"start": START, "end": END, "text": WORDS, "labels": ["biased"]}
 WEBANNO = (
     "#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Slant|value\n\n\n#Text=The pier shut.\n1-1\t0-3\tThe\t_\t\n\n"
-    "#Text=It was a shameful waste.\n2-1\t15-17\tIt\t_\t\n2-4\t24-32\tshameful\tbiased[1]\t\n2-5\t33-38\twaste\tbiased[1]\t\n"
+    "#Text=It was a shameful waste.\n2-1\t15-17\tIt\t_\t\n"
+    "2-4\t24-32\tshameful\tbiased[1]\t\n2-5\t33-38\twaste\tbiased[1]\t\n"
 )
 
 

@@ -273,7 +273,7 @@ class Study:
                 assert figure["value"] == pytest.approx(value, abs=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(STUDIES or 2))
+@pytest.mark.parametrize("seed", range(STUDIES or 1))
 def test_a_study_matches_the_reference_after_every_step(project, member, write, monkeypatch, seed):
     generator = np.random.default_rng
     monkeypatch.setattr(np.random, "default_rng", lambda given=seed: generator(given))

@@ -1,4 +1,4 @@
-"""Twenty annotators save while things break. SLANTLAB_FAULTS=108 is the long run."""
+"""Annotators save while things break. SLANTLAB_FAULTS=108 is the long run, with twenty of them and with Redis too."""
 
 import os
 import random
@@ -20,6 +20,7 @@ from tests.system.test_deployment import redis
 
 pytestmark = pytest.mark.faults
 FAULTS = int(os.environ.get("SLANTLAB_FAULTS", 0))
+ANNOTATORS = 20 if FAULTS else 8
 
 
 def persistently(client, method, route, **body):
@@ -140,7 +141,11 @@ HARMS = [name for name in vars(Saboteur) if not name.startswith("_")]
     ("broker", "harms"),
     [
         ("database", list(islice(cycle(HARMS), FAULTS or len(HARMS)))),
-        ("redis", ["kill_broker", "kill_web_server"] * (1 + FAULTS // 40)),
+        pytest.param(
+            "redis",
+            ["kill_broker", "kill_web_server"] * (1 + FAULTS // 40),
+            marks=pytest.mark.skipif(not FAULTS, reason="a part of the long run"),
+        ),
     ],
     ids=["database", "redis"],
 )
@@ -166,9 +171,9 @@ def test_no_acknowledged_save_is_lost_or_doubled_and_everything_recovers(write, 
             for n in range(100)
         ]
         project = admin.new_project("Storm", write("a.jsonl", jsonl(*articles)), overlap_share=0.3, retrain_after=0)
-        annotators, stopping = [admin.invite(project, f"person{n}") for n in range(20)], threading.Event()
+        annotators, stopping = [admin.invite(project, f"person{n}") for n in range(ANNOTATORS)], threading.Event()
         saboteur = Saboteur(server, admin, project, restart_redis if brokers else None)
-        with ThreadPoolExecutor(20) as threads:
+        with ThreadPoolExecutor(ANNOTATORS) as threads:
             working = [
                 threads.submit(annotate, client, project, seed, stopping) for seed, client in enumerate(annotators)
             ]

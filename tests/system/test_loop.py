@@ -104,7 +104,10 @@ def test_a_study(server, api, sign_in, visitor, demo, write):
     )
     assert [(row["title"], row["number"]) for row in table if row["origin"] == "adjudicated"] == [(title, "0")]
 
-    pages = """annotate/ articles/ articles/1/ audit/ dashboard/ datasets/ findings/?by=source findings/sentences/
+    # The page of an article that you have open is refused.
+    work = api.call("POST", f"{project}assignments/next/")
+    key = next(row["id"] for row in api.call("GET", f"{project}articles/")["results"] if row["title"] != work["title"])
+    pages = f"""annotate/ articles/ articles/{key}/ audit/ dashboard/ datasets/ findings/?by=source findings/sentences/
     guidelines/ imports/ imports/1/ inbox/ jobs/1/ machines/ models/ outlets/ people/ review/ rounds/ settings/
     work/ ./"""
     for page in (admin, sign_in(color_scheme="dark", viewport={"width": 820, "height": 1100})):
@@ -116,7 +119,7 @@ def test_a_study(server, api, sign_in, visitor, demo, write):
             "/site/",
             *(f"/{project}{p}" for p in pages.split()),
         ):
-            assert page.goto(route).ok, route
+            assert page.goto(route).status == 200, route
             check_accessibility(page)
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), route
     admin.goto("/api-docs/")

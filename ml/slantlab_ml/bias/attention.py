@@ -2,8 +2,8 @@
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.utils import scatter, softmax
 
+from slantlab_ml.bias.grouped import softmax_within, sum_within
 from slantlab_ml.relations import FAMILIES, FAMILY_OF, TYPES
 
 
@@ -40,16 +40,16 @@ class RelationAttention(nn.Module):
 
     def forward(self, events: Tensor, links: Tensor, channels: Tensor) -> Tensor:
         """[events, width], from [links, 2] receivers and senders and their [links] channels."""
-        # Each channel is its own copy of the graph. PyG's MessagePassing would leave a file in /tmp at every start.
+        # Each channel is its own copy of the graph.
         (i, j), nodes, sent = links.T + channels * len(events), len(TYPES) * len(events), self.sender(events)
         query = self.query(events).flatten(0, 1).index_select(0, i)
         key = self.key(sent).flatten(0, 1).index_select(0, j)  # the part for e_i is the same for every j, and cancels
-        attention = softmax((query * key).sum(1), i, num_nodes=nodes)
-        gathered = scatter(attention[:, None] * sent.flatten(0, 1).index_select(0, j), i, dim=0, dim_size=nodes)
+        attention = softmax_within((query * key).sum(1), i, nodes)
+        gathered = sum_within(attention[:, None] * sent.flatten(0, 1).index_select(0, j), i, nodes)
         output = self.value(self.receiver(events) + gathered.view_as(sent))
         heard = torch.zeros(sent.shape[:2], device=events.device)
         heard[channels, links[:, 0]] = 1
-        in_family = scatter(heard, self.family, dim=0)
+        in_family = sum_within(heard, self.family, len(FAMILIES))
         share = heard / (in_family[self.family] * (in_family > 0).sum(0)).clamp_min(1)
         result: Tensor = (output * share[..., None]).sum(0)
         return result
@@ -67,6 +67,5 @@ class SentenceAttention(nn.Module):
         """[sentences, width]; zeros for a sentence without events."""
         events = self.shared(events)
         scores = self.score(torch.cat([self.shared(sentences)[sentence_of], events], dim=1))
-        attention = softmax(nn.functional.leaky_relu(scores), sentence_of, num_nodes=len(sentences))
-        result: Tensor = scatter(attention * events, sentence_of, dim=0, dim_size=len(sentences))
-        return result
+        attention = softmax_within(nn.functional.leaky_relu(scores), sentence_of, len(sentences))
+        return sum_within(attention * events, sentence_of, len(sentences))

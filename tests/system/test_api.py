@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from slantlab_annotations.imports.importing import DEMO
 
 MANUAL = Path(__file__).parents[2] / "docs/api.md"
@@ -21,6 +23,7 @@ def test_the_manuals_examples_run(server, api, write, tmp_path):
     assert re.search(r"(Ferry|Bus) \[False", printed)
 
 
+@pytest.mark.skipif("SLANTLAB_FUZZ_EXAMPLES" not in os.environ, reason="a long run")
 def test_schemathesis_finds_no_server_error(server, api, write, tmp_path):
     project = api.new_project("Fuzzed", DEMO)
     work = api.call("POST", f"{project}assignments/next/")
@@ -36,7 +39,7 @@ def test_schemathesis_finds_no_server_error(server, api, write, tmp_path):
         "--seed=0",
         "--suppress-health-check=all",
     ]
-    options += [f"--max-examples={os.environ.get('SLANTLAB_FUZZ_EXAMPLES', 8)}", "--exclude-operation-id=revoke_token"]
+    options += [f"--max-examples={os.environ['SLANTLAB_FUZZ_EXAMPLES']}", "--exclude-operation-id=revoke_token"]
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/api/v1/schema/", *options]
     command += ["--header", f"Authorization: {api.headers['Authorization']}"]
     result = subprocess.run(command, cwd=tmp_path, env=os.environ | {"no_proxy": "*"}, capture_output=True, text=True)

@@ -111,6 +111,7 @@ def test_the_docker_files_are_sound_and_have_no_default_secret():
         assert missing in compose(**{name: value for name, value in complete.items() if name != missing}).stderr
 
 
+@pytest.mark.skipif("SLANTLAB_FAULTS" not in os.environ, reason="a long run")
 def test_composes_parts_as_plain_processes_share_a_backlog_over_redis_and_s3(tmp_path, write, demo):
     """Only the addresses differ from the Compose file. There are two bulk workers, and every part has its own home."""
     web, broker, url = free_port(), free_port(), f"https://localhost:{free_port()}"

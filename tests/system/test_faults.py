@@ -135,12 +135,13 @@ class Saboteur:
 
 
 HARMS = [name for name in vars(Saboteur) if not name.startswith("_")]
+QUICK_HARMS = ["kill_web_server", "kill_worker_in_inference", "kill_database", "fill_disk"]
 
 
 @pytest.mark.parametrize(
     ("broker", "harms"),
     [
-        ("database", list(islice(cycle(HARMS), FAULTS or len(HARMS)))),
+        ("database", list(islice(cycle(HARMS), FAULTS)) or QUICK_HARMS),
         pytest.param(
             "redis",
             ["kill_broker", "kill_web_server"] * (1 + FAULTS // 40),

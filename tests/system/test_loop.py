@@ -104,21 +104,20 @@ def test_a_study(server, api, sign_in, visitor, demo, write):
     )
     assert [(row["title"], row["number"]) for row in table if row["origin"] == "adjudicated"] == [(title, "0")]
 
-    # The page of an article that you have open is refused.
-    work = api.call("POST", f"{project}assignments/next/")
-    key = next(row["id"] for row in api.call("GET", f"{project}articles/")["results"] if row["title"] != work["title"])
-    pages = f"""annotate/ articles/ articles/{key}/ audit/ dashboard/ datasets/ findings/?by=source findings/sentences/
+    # The workbench comes last, since the page of an article that you have open is refused.
+    pages = """articles/ articles/1/ audit/ dashboard/ datasets/ findings/?by=source findings/sentences/
     guidelines/ imports/ imports/1/ inbox/ jobs/1/ machines/ models/ outlets/ people/ review/ rounds/ settings/
-    work/ ./"""
-    for page in (admin, sign_in(color_scheme="dark", viewport={"width": 820, "height": 1100})):
-        for route in (
-            "/",
-            "/account/",
-            "/account/password/",
-            "/login/",
-            "/site/",
-            *(f"/{project}{p}" for p in pages.split()),
-        ):
+    work/ ./ annotate/"""
+    in_the_dark = sign_in(color_scheme="dark", viewport={"width": 820, "height": 1100})
+    for route in (
+        "/",
+        "/account/",
+        "/account/password/",
+        "/login/",
+        "/site/",
+        *(f"/{project}{p}" for p in pages.split()),
+    ):
+        for page in (admin, in_the_dark):
             assert page.goto(route).status == 200, route
             check_accessibility(page)
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), route

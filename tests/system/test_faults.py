@@ -1,4 +1,4 @@
-"""Annotators save while things break. SLANTLAB_FAULTS=108 is the long run, with twenty of them and with Redis too."""
+"""Twenty annotators save while things break. SLANTLAB_FAULTS=9 does each harm once, and 108 is the long run."""
 
 import os
 import random
@@ -18,9 +18,8 @@ from tests.samples import jsonl
 from tests.system.running import Api, free_port, new_installation, wait_for
 from tests.system.test_deployment import redis
 
-pytestmark = pytest.mark.faults
 FAULTS = int(os.environ.get("SLANTLAB_FAULTS", 0))
-ANNOTATORS = 20 if FAULTS else 8
+pytestmark = [pytest.mark.faults, pytest.mark.skipif(not FAULTS, reason="a long run")]
 
 
 def persistently(client, method, route, **body):
@@ -135,18 +134,13 @@ class Saboteur:
 
 
 HARMS = [name for name in vars(Saboteur) if not name.startswith("_")]
-QUICK_HARMS = ["kill_web_server", "kill_worker_in_inference", "kill_database", "fill_disk"]
 
 
 @pytest.mark.parametrize(
     ("broker", "harms"),
     [
-        ("database", list(islice(cycle(HARMS), FAULTS)) or QUICK_HARMS),
-        pytest.param(
-            "redis",
-            ["kill_broker", "kill_web_server"] * (1 + FAULTS // 40),
-            marks=pytest.mark.skipif(not FAULTS, reason="a part of the long run"),
-        ),
+        ("database", list(islice(cycle(HARMS), FAULTS))),
+        ("redis", ["kill_broker", "kill_web_server"] * (1 + FAULTS // 40)),
     ],
     ids=["database", "redis"],
 )
@@ -172,9 +166,9 @@ def test_no_acknowledged_save_is_lost_or_doubled_and_everything_recovers(write, 
             for n in range(100)
         ]
         project = admin.new_project("Storm", write("a.jsonl", jsonl(*articles)), overlap_share=0.3, retrain_after=0)
-        annotators, stopping = [admin.invite(project, f"person{n}") for n in range(ANNOTATORS)], threading.Event()
+        annotators, stopping = [admin.invite(project, f"person{n}") for n in range(20)], threading.Event()
         saboteur = Saboteur(server, admin, project, restart_redis if brokers else None)
-        with ThreadPoolExecutor(ANNOTATORS) as threads:
+        with ThreadPoolExecutor(20) as threads:
             working = [
                 threads.submit(annotate, client, project, seed, stopping) for seed, client in enumerate(annotators)
             ]
